@@ -1,0 +1,45 @@
+"""Basketry finds what is bought together: frequent itemsets, rules, recommendations and reports."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that importing the package loads neither Numba nor scikit-learn.
+_HOMES = {
+    "BasketryError": "errors",
+    "Baskets": "baskets",
+    "FPGrowth": "estimators",
+    "FPTree": "fptree",
+    "InputError": "errors",
+    "Itemsets": "itemsets",
+    "SettingError": "errors",
+    "TooManyResults": "errors",
+    "count_itemsets": "mining",
+    "mine_itemsets": "mining",
+    "read": "reading",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from basketry.baskets import Baskets as Baskets
+    from basketry.errors import BasketryError as BasketryError
+    from basketry.errors import InputError as InputError
+    from basketry.errors import SettingError as SettingError
+    from basketry.errors import TooManyResults as TooManyResults
+    from basketry.estimators import FPGrowth as FPGrowth
+    from basketry.fptree import FPTree as FPTree
+    from basketry.itemsets import Itemsets as Itemsets
+    from basketry.mining import count_itemsets as count_itemsets
+    from basketry.mining import mine_itemsets as mine_itemsets
+    from basketry.reading import read as read
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'basketry' has no attribute {name!r}")
+    return getattr(import_module(f"basketry.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,108 @@
+"""The label table: what each item code stands for, and which item a user's label means."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from basketry.engine.sets import Array, Sets
+from basketry.errors import SettingError
+
+
+def tidy_key(label: str) -> str:
+    """What labels have in common when they differ only in case, outer spaces or Unicode composition."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", label.strip()).casefold())
+
+
+def one_or_many(labels: Any) -> list[Any]:
+    """An argument that is one label or a collection of labels, as a list."""
+    return list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str | bytes) else [labels]
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """The items of some baskets. An item's code is its position here, and codes ascend with names."""
+
+    ids: pl.Series  # what identifies each item in the data; unique
+    names: pl.Series  # what tables show; unique and ascending; the ids themselves without `label=`
+    tidy: bool = False  # whether labels with the same `tidy_key` are one item
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """The names as Python objects."""
+        return self.names.to_list()
+
+    def find(self, label: Any) -> int | None:
+        """The code of the item with this id or name, if there is one. `39` and `"39"` are alike."""
+        whole = isinstance(label, float | np.floating) and float(label).is_integer()
+        text = str(int(label) if whole else label)
+        code = self._codes.get(text)
+        return self._tidy_codes.get(tidy_key(text)) if code is None and self.tidy else code
+
+    def require(self, labels: Any, setting: str) -> Array:
+        """The ascending codes of one label or several, all of which must be known."""
+        codes = set()
+        for label in one_or_many(labels):
+            code = self.find(label)
+            if code is None:
+                near = difflib.get_close_matches(tidy_key(str(label)), self._tidy_codes, n=3)
+                names = dict.fromkeys(repr(self.labels[self._tidy_codes[key]]) for key in near)
+                hint = f" Did you mean {' or '.join(names)}?" if names else ""
+                raise SettingError(f"No item {label!r} in the data (given as {setting}).{hint}")
+            codes.add(code)
+        return np.array(sorted(codes), np.uint32)
+
+    def column(self, codes: Array, *, ids: bool = False) -> pl.Series:
+        """The labels of some codes."""
+        return (self.ids if ids else self.names).gather(codes)
+
+    def list_column(self, sets: Sets, *, ids: bool = False) -> pl.Series:
+        """The labels of some sets, a list for each. Text comes out as an Enum."""
+        labels = self.ids if ids else self.names
+        if labels.dtype == pl.String:
+            dtype = self._id_enum if ids else self._name_enum
+            layout = pl.Series(dtype=pl.List(dtype)).to_arrow().type
+            indices = _arrow_view(
+                sets.codes.astype(f"u{layout.value_type.index_type.byte_width}", copy=False)
+            )
+            values = pa.DictionaryArray.from_arrays(indices, labels.to_arrow(), ordered=True, safe=False)
+        else:
+            values = labels.to_arrow().take(_arrow_view(sets.codes))
+            layout = pa.large_list(values.type)
+        return pl.Series(
+            pa.Array.from_buffers(layout, sets.size, [None, pa.py_buffer(sets.offsets)], children=[values])
+        )
+
+    @cached_property
+    def _name_enum(self) -> pl.Enum:
+        return pl.Enum(self.names)
+
+    @cached_property
+    def _id_enum(self) -> pl.Enum:
+        return pl.Enum(self.ids)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        """Codes by the text of each name and each id. Where the two clash, the id wins."""
+        columns = [self.labels] if self.ids is self.names else [self.labels, self.ids.to_list()]
+        return {str(label): code for column in columns for code, label in enumerate(column)}
+
+    @cached_property
+    def _tidy_codes(self) -> dict[str, int]:
+        return {tidy_key(text): code for text, code in self._codes.items()}
+
+
+def _arrow_view(numbers: Array) -> pa.Array:
+    """Numbers as an Arrow array. `pa.array` would import pandas, which takes half a second."""
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)]
+    )
