@@ -1,0 +1,62 @@
+"""Turning runs of raw codes, as readers find them, into sets of item codes."""
+
+import numpy as np
+
+from basketry.engine.jit import kernel
+from basketry.engine.sets import Array, Sets, offsets_of
+
+#: In a table of new codes: leave these entries out.
+NO_ITEM = 2**32 - 1
+
+
+def recode(runs: Sets, new_codes: Array, n_items: int) -> tuple[Sets, int]:
+    """Runs as sets of new codes, and how many repeats were dropped. The runs' memory is used up."""
+    last_row = np.full(n_items, -1, np.int64)
+    n_repeats = recode_runs(runs, np.require(new_codes, np.uint32, ["C", "W"]), last_row)
+    return Sets(runs.offsets, runs.codes[: runs.offsets[-1]]), n_repeats
+
+
+def join_runs(runs: Sets, owners: Array, n_owners: int) -> Sets:
+    """One run for each owner, made of all the runs that it owns. Every owner has at least one."""
+    if np.all(owners[1:] >= owners[:-1]):
+        is_edge = np.ones(len(owners) + 1, bool)
+        np.not_equal(owners[1:], owners[:-1], out=is_edge[1:-1])
+        return Sets(runs.offsets[is_edge], runs.codes)
+    lengths = np.zeros(n_owners, np.int64)
+    np.add.at(lengths, owners, runs.lengths())
+    joined = Sets(offsets_of(lengths), np.empty_like(runs.codes))
+    scatter_runs(runs, np.require(owners, np.uint32, ["C", "W"]), joined.offsets.copy(), joined.codes)
+    return joined
+
+
+@kernel
+def recode_runs(runs: Sets, new_codes: Array, last_row: Array) -> int:
+    """Works in place, since writing never overtakes reading. `last_row` says where each item was last seen."""
+    start = written = np.uint64(0)
+    n_repeats = 0
+    for row in range(len(runs.offsets) - 1):
+        stop = np.uint64(runs.offsets[row + 1])
+        for entry in range(start, stop):
+            code = new_codes[runs.codes[entry]]
+            if code == NO_ITEM:
+                continue
+            if last_row[code] == row:
+                n_repeats += 1
+                continue
+            last_row[code] = row
+            runs.codes[written] = code
+            written += np.uint64(1)
+        runs.offsets[row + 1] = written
+        start = stop
+    return n_repeats
+
+
+@kernel
+def scatter_runs(runs: Sets, owners: Array, next_free: Array, codes: Array) -> None:
+    """The placing pass of a counting sort: copy each run to its owner's next free place in `codes`."""
+    for run in range(len(owners)):
+        place = np.uint64(next_free[owners[run]])
+        for entry in range(np.uint64(runs.offsets[run]), np.uint64(runs.offsets[run + 1])):
+            codes[place] = runs.codes[entry]
+            place += np.uint64(1)
+        next_free[owners[run]] = place

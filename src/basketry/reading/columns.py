@@ -1,0 +1,191 @@
+"""Columns as codes into their distinct values, so that slow work is done once a value, not once a cell.
+
+Arrow does the work, because Polars' thread pool hangs in a forked child. Values pass between Arrow and
+NumPy through `to_arrow` and `to_numpy`, because Arrow's own conversions import pandas (half a second).
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.engine.sets import Array
+from basketry.errors import InputError
+
+TEXT = pa.large_string()
+
+
+def to_arrow(values: Array | Sequence[Any], dtype: Any = None) -> pa.Array:
+    return pl.Series(values, dtype=dtype).to_arrow()
+
+
+def to_numpy(values: pa.Array) -> Array:
+    """Numbers or booleans, perhaps as a read-only view. Missing numbers become NaN."""
+    return pl.Series(values).to_numpy()
+
+
+def scalar(value: Any) -> pa.Scalar:
+    return to_arrow([value])[0]
+
+
+def is_text(values: pa.Array) -> bool:
+    return values.type in (pa.string(), TEXT, pa.string_view())
+
+
+def is_list(values: pa.Array) -> bool:
+    return pa.types.is_nested(values.type) and hasattr(values.type, "value_type")
+
+
+def decoded(values: pa.Array) -> pa.Array:
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+
+
+def trimmed(values: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(values) if is_text(values) else values
+
+
+def is_blank(values: pa.Array) -> Array:
+    """Which values are missing, NaN, or nothing but spaces."""
+    if is_text(values):
+        return ~(to_numpy(pc.binary_length(trimmed(values))) > 0)
+    return to_numpy(pc.is_null(values, nan_is_null=True))
+
+
+def changes(values: pa.Array) -> Array:
+    """Which values differ from the one before. The first does, and so does a missing one."""
+    changed = np.ones(len(values), bool)
+    if len(values) > 1 and not pa.types.is_null(values.type):
+        changed[1:] = to_numpy(pc.not_equal(values[1:], values[:-1]).fill_null(scalar(True)))
+    return changed
+
+
+def tally(codes: Array, size: int) -> Array:
+    """How often each code occurs. In steps, because `bincount` copies its input at eight bytes a code."""
+    step = max(1 << 18, size)
+    counts = np.zeros(size, np.int64)
+    for start in range(0, len(codes), step):
+        counts += np.bincount(codes[start : start + step], minlength=size)
+    return counts
+
+
+def first_rows(codes: Array, size: int) -> Array:
+    """Where each code first occurs; `len(codes)` for one that never does."""
+    rows = np.full(size, len(codes), np.uint32)
+    np.minimum.at(rows, codes, np.arange(len(codes), dtype=np.uint32))
+    return rows
+
+
+class Column(NamedTuple):
+    """Cell `i` holds `values[codes[i]]`. A missing cell is a code for a null value."""
+
+    codes: Array  # unsigned; narrow where there are few values
+    values: pa.Array
+
+    @classmethod
+    def plain(cls, cells: pa.Array) -> "Column":
+        """A code for each cell, with no search for equal ones."""
+        return cls(np.arange(len(cells), dtype=np.uint32), decoded(cells))
+
+    @classmethod
+    def encode(cls, cells: pa.Array) -> "Column":
+        """A code for each distinct value."""
+        if pa.types.is_null(cells.type):
+            return cls(np.zeros(len(cells), np.uint32), pa.nulls(1))
+        if not pa.types.is_dictionary(cells.type):
+            cells = pc.dictionary_encode(cells)
+        indices, values = cells.indices, cells.dictionary
+        if is_text(values):
+            values = values.cast(TEXT)
+        if indices.null_count:
+            indices = indices.cast(pa.int64()).fill_null(scalar(len(values)))
+            values = pa.concat_arrays([values, pa.nulls(1, values.type)])
+        return cls(to_numpy(indices).astype(np.min_scalar_type(len(values))), values)
+
+    @classmethod
+    def join(cls, parts: Iterable["Column"]) -> "Column":
+        joiner = Joiner()
+        for part in parts:
+            joiner.add(part)
+        return joiner.finish()
+
+    def take(self, rows: Array) -> "Column":
+        return Column(self.codes[rows], self.values)
+
+    def cells(self) -> pa.Array:
+        return self.values.take(to_arrow(self.codes))
+
+    def blanks(self) -> Array:
+        return is_blank(self.values)[self.codes]
+
+
+class Joiner:
+    """Lays parts of a column end to end, with one code for each distinct value."""
+
+    def __init__(self) -> None:
+        self._values = pa.nulls(0)
+        self._codes: list[Array] = []
+        self._waiting: list[Column] = []
+        self._n_waiting = 0
+
+    def add(self, part: Column) -> None:
+        self._waiting.append(part)
+        self._n_waiting += len(part.values)
+        # Merging goes over the known values again, so it waits until the new ones outnumber them.
+        if self._n_waiting > max(1 << 21, 2 * len(self._values)):
+            self._merge()
+
+    def finish(self) -> Column:
+        self._merge()
+        codes, self._codes = self._codes, []
+        return Column(np.concatenate([np.empty(0, np.uint8), *codes]), self._values)
+
+    def _merge(self) -> None:
+        waiting, self._waiting, self._n_waiting = self._waiting, [], 0
+        merged = _distinct(concat([self._values, *(part.values for part in waiting)]))
+        known = merged.codes[: len(self._values)]
+        if not np.array_equal(known, np.arange(len(known))):
+            self._codes = [known[codes] for codes in self._codes]
+        start = len(known)
+        for part in waiting:
+            self._codes.append(merged.codes[start : start + len(part.values)].take(part.codes))
+            start += len(part.values)
+        self._values = merged.values
+
+
+def concat(parts: Sequence[pa.Array]) -> pa.Array:
+    """Arrays end to end, in a type that holds them all."""
+    typed = [part for part in parts if part.null_count < len(part)]
+    schemas = [pa.schema({"values": TEXT if is_text(part) else part.type}) for part in typed or parts]
+    try:
+        common = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+        return pa.concat_arrays(
+            [
+                part.cast(common) if part.null_count < len(part) else pa.nulls(len(part), common)
+                for part in parts
+            ]
+        )
+    except pa.ArrowException:
+        types = " and ".join(sorted({str(schema.field(0).type) for schema in schemas}))
+        raise InputError(
+            f"Values that belong together have different types: {types}. Give them one."
+        ) from None
+
+
+def _distinct(values: pa.Array) -> Column:
+    """Order ids mostly come in order, and then a comparison with each neighbour spares a large hash table."""
+    if len(values) < 10_000 or values.null_count or not (_ascends(values[:100]) and _ascends(values)):
+        return Column.encode(values)
+    is_new = changes(values)
+    return Column(np.cumsum(is_new, dtype=np.uint32) - 1, values.filter(to_arrow(is_new)))
+
+
+def _ascends(values: pa.Array) -> bool:
+    """Whether no value is less than the one before. Shorter text counts as less, so that "9" < "10"."""
+    in_order = to_numpy(pc.less_equal(values[:-1], values[1:]))
+    if is_text(values):
+        growth = np.diff(to_numpy(pc.binary_length(values)))
+        in_order = (growth > 0) | ((growth == 0) & in_order)
+    return bool(in_order.all())
