@@ -1,34 +1,125 @@
 """Baskets as every later step sees them: sets of item codes with weights."""
 
-from collections.abc import Sequence
+import contextlib
+import itertools
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+import polars as pl
 
 from basketry.catalogue import Catalogue
+from basketry.engine.recoding import NO_ITEM, recode, sum_by_entry
 from basketry.engine.sets import Array, Sets, add_item_counts
+from basketry.engine.threads import spans
+from basketry.errors import InputError, SettingError
 
 MAX_TOTAL_WEIGHT = 2**40 - 1
 MAX_ENTRIES = 2**32 - 2**10
 
+Value = TypeVar("Value")
+
+
+class Deferred(Generic[Value]):
+    """A call that is made when its value is first wanted. It pickles if its function and arguments do."""
+
+    def __init__(self, function: Callable[..., Value], *arguments: Any) -> None:
+        self._call: tuple[Callable[..., Value], tuple[Any, ...]] | None = (function, arguments)
+
+    @property
+    def done(self) -> bool:
+        return self._call is None
+
+    def get(self) -> Value:
+        if call := self._call:
+            self._value = call[0](*call[1])
+            self._call = None
+        return self._value
+
+
+class Money(NamedTuple):
+    amounts: Array  # float64, one for each entry of the baskets' codes
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What is known of baskets besides their items. Mining needs none of it, so all of it waits."""
+
+    columns: Mapping[str, Deferred[pl.Series]] = field(default_factory=dict)  # a value for each set
+    customers: Deferred[pl.Series] | None = None  # a code for each set; -1 where unknown
+    time_column: str | None = None
+    times: Deferred[pl.Series] | None = None  # the time column, parsed
+    money: Deferred[Money] | None = None
+
+    def take(self, sets: Sets, rows: Array) -> "Extras":
+        return replace(
+            self,
+            columns={name: Deferred(_gather, column, rows) for name, column in self.columns.items()},
+            customers=self.customers and Deferred(_gather, self.customers, rows),
+            times=self.times and Deferred(_gather, self.times, rows),
+            money=self.money and Deferred(_take_money, self.money, sets, rows),
+        )
+
+
+#: A sentence, or sentences that take time to work out.
+Note = str | Deferred[list[str]]
+
 
 class Baskets:
-    """Baskets that are ready to mine. `basketry.read` makes them."""
+    """Baskets that are ready to mine. `basketry.read` makes them.
 
-    def __init__(self, sets: Sets, weights: Array, catalogue: Catalogue, notes: Sequence[str] = ()) -> None:
+    They are stored as rows, each a set of items that stands for as many baskets as its weight says.
+    """
+
+    def __init__(
+        self,
+        sets: Sets,
+        weights: Array,
+        catalogue: Catalogue,
+        notes: Sequence[Note] = (),
+        *,
+        source: str = "the data",
+        extras: Extras | None = None,
+    ) -> None:
         self.sets = sets
         self.weights = weights  # int64, at least 1: how many baskets each set stands for
         self.catalogue = catalogue
-        self.notes = list(notes)
+        self.source = source  # a short name to show, such as "orders.csv"
+        self._notes = list(notes)
+        self._extras = extras or Extras()
 
     def __len__(self) -> int:
         return int(self.weights.sum())
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        """Each basket as a list of its items in ascending order; a weighted one as often as its weight."""
+        labels = self.catalogue.labels
+        for start, stop in spans(self.sets.size, 10_000):
+            offsets, codes = (part.tolist() for part in self.sets.slice(start, stop))
+            weights = self.weights[start:stop].tolist()
+            for (first, last), weight in zip(itertools.pairwise(offsets), weights, strict=True):
+                basket = [labels[code] for code in sorted(codes[first:last])]
+                yield from map(list, itertools.repeat(basket, weight))
+
+    def __repr__(self) -> str:
+        n_items = np.count_nonzero(self.item_counts)
+        return f"<Baskets: {counted(len(self), 'basket')} of {counted(n_items, 'item')}, from {self.source}>"
 
     @property
     def labels(self) -> list[Any]:
         """The items that occur, in ascending order."""
         return self.catalogue.column(np.flatnonzero(self.item_counts)).to_list()
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed, merged or left out. Notes on prices join these once `money` has been used."""
+        notes = [[note] if isinstance(note, str) else note.get() for note in self._notes]
+        if self._extras.money and self._extras.money.done:
+            notes.append(self._extras.money.get().notes)
+        return list(itertools.chain.from_iterable(notes))
 
     @cached_property
     def item_counts(self) -> Array:
@@ -36,3 +127,145 @@ class Baskets:
         counts = np.zeros(len(self.catalogue), np.int64)
         add_item_counts(self.sets, self.weights, counts)
         return counts
+
+    @property
+    def details(self) -> pl.DataFrame:
+        """The id, customer, time and kept columns of each row. Times that cannot be read stay as written."""
+        columns = {name: column.get() for name, column in self._extras.columns.items()}
+        if self._extras.time_column:
+            with contextlib.suppress(InputError):
+                columns[self._extras.time_column] = self._column(self._extras.time_column)
+        return pl.DataFrame(columns)
+
+    @property
+    def money(self) -> Array | None:
+        """What was paid for each entry of `sets.codes` in one basket of its row; None without prices."""
+        return self._extras.money.get().amounts if self._extras.money else None
+
+    def times(self) -> pl.Series | None:
+        """The date and time of each row, null where unknown; None without a time column."""
+        return self._extras.times.get() if self._extras.times else None
+
+    def customers(self) -> Array | None:
+        """A code from 0 for each row's customer, -1 where unknown; None without a customer column."""
+        return self._extras.customers.get().to_numpy() if self._extras.customers else None
+
+    def count(self, items: Any) -> int:
+        """The number of baskets that hold an item, or all of several."""
+        wanted = np.zeros(len(self.catalogue), bool)
+        wanted[self.catalogue.require(items, "items")] = True
+        return int(self.weights[self.sets.count_entries(wanted[self.sets.codes]) == wanted.sum()].sum())
+
+    def take(self, rows: Array, *, note: str | None = None) -> "Baskets":
+        """The rows at some positions, or where a mask is true. Item codes stay the same."""
+        rows = np.arange(self.sets.size)[rows]
+        extras = self._extras.take(self.sets, rows)
+        return self._derive(self.sets.take(rows), self.weights[rows], self.catalogue, extras, note)
+
+    def filter(self, condition: pl.Expr) -> "Baskets":
+        """The baskets whose `details` meet a Polars condition, such as `pl.col("Country") == "France"`."""
+        if not isinstance(condition, pl.Expr):
+            raise SettingError('filter takes a Polars expression, such as pl.col("Country") == "France".')
+        names = condition.meta.root_names()
+        frame = pl.DataFrame({name: self._column(name) for name in names}) if names else self.details
+        try:
+            rows = frame.with_row_index("_row").filter(condition).get_column("_row").to_numpy()
+        except pl.exceptions.PolarsError as error:
+            raise SettingError(f"Cannot filter the baskets of {self.source}: {error}") from None
+        note = f"A filter kept {self.weights[rows].sum():,} of {counted(len(self), 'basket')}."
+        return self.take(rows, note=note)
+
+    def relabel(self, mapping: Mapping[Any, Any] | pl.DataFrame) -> "Baskets":
+        """The same baskets with items renamed, say to their categories. Items that get one name become one.
+
+        `mapping` goes from ids or names to new names: a dict, or a table of those two columns. An item that
+        it does not mention keeps its name, and one that it maps to None is left out.
+        """
+        renamed: dict[int, Any] = {}
+        for old, new in _pairs(mapping):
+            if (code := self.catalogue.find(old)) is not None and renamed.setdefault(code, new) != new:
+                raise SettingError(f"The mapping gives {old!r} two names: {renamed[code]!r} and {new!r}.")
+        if not renamed:
+            raise SettingError(f"The mapping names none of the items, such as {listed(self.labels, 3)}.")
+        labels = [renamed.get(code, label) for code, label in enumerate(self.catalogue.labels)]
+        if not all(isinstance(label, int | np.integer | None) for label in labels):
+            labels = [None if label is None or label != label else str(label) for label in labels]
+        names = pl.Series(sorted(set(labels) - {None}))
+        codes = {name: code for code, name in enumerate(names)}
+        new_codes = np.array([codes.get(label, NO_ITEM) for label in labels])
+        note = f"Relabelled {counted(len(renamed), 'item')}, which leaves {len(names):,}."
+        if others := [label for code, label in enumerate(labels) if code not in renamed]:
+            note += f" Not in the mapping, and so unchanged: {listed(others, 3)}."
+        return self._recode(new_codes, replace(self.catalogue, ids=names, names=names), note)
+
+    def without(self, items: Any) -> "Baskets":
+        """The same number of baskets, with an item or several left out."""
+        codes = self.catalogue.require(items, "exclude")
+        kept = np.delete(np.arange(len(self.catalogue)), codes)
+        new_codes = np.full(len(self.catalogue), NO_ITEM, np.uint32)
+        new_codes[kept] = np.arange(len(kept))
+        names = self.catalogue.column(kept)
+        ids = names if self.catalogue.ids is self.catalogue.names else self.catalogue.column(kept, ids=True)
+        note = f"Excluded {counted(len(codes), 'item')}: {listed(self.catalogue.column(codes).to_list(), 5)}."
+        return self._recode(new_codes, replace(self.catalogue, ids=ids, names=names), note)
+
+    def noted(self, note: Note) -> "Baskets":
+        """The same baskets with one more note."""
+        return self._derive(self.sets, self.weights, self.catalogue, self._extras, note)
+
+    def _recode(self, new_codes: Array, catalogue: Catalogue, note: str) -> "Baskets":
+        sets, _ = recode(Sets(self.sets.offsets.copy(), self.sets.codes.copy()), new_codes, len(catalogue))
+        money = self._extras.money and Deferred(_recode_money, self._extras.money, self.sets, new_codes, sets)
+        return self._derive(sets, self.weights, catalogue, replace(self._extras, money=money), note)
+
+    def _derive(
+        self, sets: Sets, weights: Array, catalogue: Catalogue, extras: Extras, note: Note | None
+    ) -> "Baskets":
+        notes = [*self._notes, note] if note else self._notes
+        return Baskets(sets, weights, catalogue, notes, source=self.source, extras=extras)
+
+    def _column(self, name: str) -> pl.Series:
+        columns = self._extras.columns
+        if name not in columns:
+            known = f"They have {listed(columns)}. " if columns else ""
+            raise SettingError(f'The baskets have no column "{name}". {known}Read it with keep="{name}".')
+        times = self._extras.times
+        return (times if times and name == self._extras.time_column else columns[name]).get()
+
+
+def counted(number: int | np.integer, noun: str) -> str:
+    """A count with its noun, as in "1,204 baskets"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(values: Collection[Any], limit: int = 30) -> str:
+    """The first of some values, as in '"tea", "jam" and 3 more'."""
+    shown = [
+        f'"{value[:80]}"' if isinstance(value, str) else str(value)
+        for value in itertools.islice(values, limit)
+    ]
+    return ", ".join(shown) + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
+
+
+def _pairs(mapping: Any) -> Iterator[tuple[Any, Any]]:
+    if not hasattr(mapping, "columns"):
+        return iter(mapping.items())
+    if len(mapping.columns) != 2:
+        raise SettingError("A table for relabel needs two columns: the items, then their new names.")
+    old, new = (mapping[name].to_list() for name in mapping.columns)
+    return zip(old, new, strict=True)
+
+
+def _gather(column: Deferred[pl.Series], rows: Array) -> pl.Series:
+    return column.get().gather(rows)
+
+
+def _take_money(money: Deferred[Money], sets: Sets, rows: Array) -> Money:
+    entries = Sets(sets.offsets, np.arange(len(sets.codes), dtype=np.uint32)).take(rows).codes
+    return Money(money.get().amounts[entries], money.get().notes)
+
+
+def _recode_money(money: Deferred[Money], old: Sets, new_codes: Array, new: Sets) -> Money:
+    return Money(
+        sum_by_entry(new, old.owners(), new_codes[old.codes], money.get().amounts), money.get().notes
+    )

@@ -29,6 +29,16 @@ def join_runs(runs: Sets, owners: Array, n_owners: int) -> Sets:
     return joined
 
 
+def sum_by_entry(sets: Sets, rows: Array, codes: Array, amounts: Array) -> Array:
+    """For each entry of `sets`, the sum of the amounts given for its row and code. Others are passed over."""
+    sums = np.zeros(len(sets.codes))
+    rows, codes = (np.require(part, np.uint32, ["C", "W"]) for part in (rows, codes))
+    order = np.argsort(rows, kind="stable")
+    entry_of = np.full(int(sets.codes.max(initial=0)) + 1, -1, np.int64)
+    add_amounts(sets, order, rows, codes, np.require(amounts, np.float64, ["C", "W"]), entry_of, sums)
+    return sums
+
+
 @kernel
 def recode_runs(runs: Sets, new_codes: Array, last_row: Array) -> int:
     """Works in place, since writing never overtakes reading. `last_row` says where each item was last seen."""
@@ -60,3 +70,21 @@ def scatter_runs(runs: Sets, owners: Array, next_free: Array, codes: Array) -> N
             codes[place] = runs.codes[entry]
             place += np.uint64(1)
         next_free[owners[run]] = place
+
+
+@kernel
+def add_amounts(
+    sets: Sets, order: Array, rows: Array, codes: Array, amounts: Array, entry_of: Array, sums: Array
+) -> None:
+    """`order` goes up the rows, so an item's entry in `entry_of` is current if it is not before the row's first."""
+    current = -1
+    for line in order:
+        row, code = np.int64(rows[line]), codes[line]
+        if row >= len(sets.offsets) - 1 or code >= len(entry_of):
+            continue
+        if row != current:
+            current = row
+            for entry in range(sets.offsets[row], sets.offsets[row + 1]):
+                entry_of[sets.codes[entry]] = entry
+        if entry_of[code] >= sets.offsets[row]:
+            sums[entry_of[code]] += amounts[line]

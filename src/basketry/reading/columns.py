@@ -4,6 +4,7 @@ Arrow does the work, because Polars' thread pool hangs in a forked child. Values
 NumPy through `to_arrow` and `to_numpy`, because Arrow's own conversions import pandas (half a second).
 """
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -19,12 +20,25 @@ TEXT = pa.large_string()
 
 
 def to_arrow(values: Array | Sequence[Any], dtype: Any = None) -> pa.Array:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
+        buffer = pa.py_buffer(np.ascontiguousarray(values))
+        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
     return pl.Series(values, dtype=dtype).to_arrow()
 
 
 def to_numpy(values: pa.Array) -> Array:
-    """Numbers or booleans, perhaps as a read-only view. Missing numbers become NaN."""
-    return pl.Series(values).to_numpy()
+    """Numbers or booleans, as a read-only view where none is missing. Missing numbers become NaN."""
+    if values.null_count:
+        return pl.Series(values).to_numpy()
+    if values.type == pa.bool_():
+        return np.from_dlpack(values.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(values)
+
+
+def unchunked(column: pa.ChunkedArray) -> pa.Array:
+    if column.num_chunks == 0:
+        return pa.nulls(0, column.type)
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def scalar(value: Any) -> pa.Scalar:
@@ -40,15 +54,34 @@ def is_list(values: pa.Array) -> bool:
 
 
 def decoded(values: pa.Array) -> pa.Array:
-    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+    """Plain values, in a type that all of Arrow's functions take."""
+    if pa.types.is_dictionary(values.type):
+        values = decoded(values.dictionary).take(values.indices)
+    return values.cast(TEXT) if values.type == pa.string_view() else values
 
 
 def trimmed(values: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(values) if is_text(values) else values
 
 
+def blanked(values: pa.Array, mask: Array) -> pa.Array:
+    """The values, with nulls where the mask is true."""
+    return pc.if_else(to_arrow(mask), pa.nulls(1, values.type)[0], values) if mask.any() else values
+
+
+def whole(values: pa.Array) -> pa.Array:
+    """Whole numbers as int64, also where NaN padding has made floats of them. Other values stay as they are."""
+    if pa.types.is_floating(values.type):
+        values = blanked(values, is_blank(values))
+    if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
+        with contextlib.suppress(pa.ArrowInvalid):
+            return values.cast(pa.int64())
+    return values
+
+
 def is_blank(values: pa.Array) -> Array:
     """Which values are missing, NaN, or nothing but spaces."""
+    values = decoded(values)
     if is_text(values):
         return ~(to_numpy(pc.binary_length(trimmed(values))) > 0)
     return to_numpy(pc.is_null(values, nan_is_null=True))
@@ -71,11 +104,13 @@ def tally(codes: Array, size: int) -> Array:
     return counts
 
 
-def first_rows(codes: Array, size: int) -> Array:
-    """Where each code first occurs; `len(codes)` for one that never does."""
-    rows = np.full(size, len(codes), np.uint32)
-    np.minimum.at(rows, codes, np.arange(len(codes), dtype=np.uint32))
-    return rows
+def commonest(groups: Array, counts: Array, values: pa.Array, n_groups: int) -> Array:
+    """For each group, the position of its value with the highest count, or -1. The least value wins a tie."""
+    order = np.lexsort((to_numpy(pc.rank(values)), -counts, groups))
+    winners = order[changes(to_arrow(groups[order]))]
+    positions = np.full(n_groups, -1)
+    positions[groups[winners]] = winners
+    return positions
 
 
 class Column(NamedTuple):
@@ -111,14 +146,36 @@ class Column(NamedTuple):
             joiner.add(part)
         return joiner.finish()
 
+    @classmethod
+    def zip(cls, columns: Sequence["Column"]) -> "Column":
+        """A code for each distinct combination of cells, with a null value where any of them is blank."""
+        combined = columns[0]
+        for column in columns[1:]:
+            pairs = combined.codes.astype(np.uint64) * np.uint64(len(column.values)) + column.codes
+            combined = cls.encode(blanked(to_arrow(pairs), combined.blanks() | column.blanks()))
+        return combined
+
     def take(self, rows: Array) -> "Column":
         return Column(self.codes[rows], self.values)
+
+    def compact(self) -> "Column":
+        """The same cells, without the values that none of them holds."""
+        used = tally(self.codes, len(self.values)) > 0
+        if used.all():
+            return self
+        return Column(
+            (np.cumsum(used) - 1).astype(self.codes.dtype)[self.codes], self.values.filter(to_arrow(used))
+        )
 
     def cells(self) -> pa.Array:
         return self.values.take(to_arrow(self.codes))
 
     def blanks(self) -> Array:
         return is_blank(self.values)[self.codes]
+
+    def known_codes(self) -> Array:
+        """The codes as int64, with -1 for blank cells."""
+        return np.where(self.blanks(), -1, self.codes.astype(np.int64))
 
 
 class Joiner:
@@ -143,6 +200,8 @@ class Joiner:
         return Column(np.concatenate([np.empty(0, np.uint8), *codes]), self._values)
 
     def _merge(self) -> None:
+        if not self._waiting:
+            return
         waiting, self._waiting, self._n_waiting = self._waiting, [], 0
         merged = _distinct(concat([self._values, *(part.values for part in waiting)]))
         known = merged.codes[: len(self._values)]
@@ -157,6 +216,8 @@ class Joiner:
 
 def concat(parts: Sequence[pa.Array]) -> pa.Array:
     """Arrays end to end, in a type that holds them all."""
+    if len(filled := [part for part in parts if len(part)]) == 1:
+        return filled[0]
     typed = [part for part in parts if part.null_count < len(part)]
     schemas = [pa.schema({"values": TEXT if is_text(part) else part.type}) for part in typed or parts]
     try:

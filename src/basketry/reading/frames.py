@@ -1,0 +1,183 @@
+"""Tables and matrices in memory. pandas and SciPy objects are recognised without importing either."""
+
+import functools
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from basketry.engine.threads import spans
+from basketry.errors import InputError
+from basketry.reading.columns import to_arrow, unchunked
+from basketry.reading.headings import are_positions
+from basketry.reading.objects import is_missing, objects_to_arrow
+from basketry.reading.tables import BATCH_ROWS, Load, Table
+
+
+def is_a(value: Any, module: str, *classes: str) -> bool:
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in classes))
+
+
+class MemoryTable(Table):
+    """Columns that can be sliced. Each is converted only if it is wanted."""
+
+    def __init__(
+        self, name: str, headings: Sequence[Any], cells: Sequence[Any], *, headed: bool = True
+    ) -> None:
+        super().__init__(name, headings, headed=headed)
+        self._cells = dict(zip(self.columns, cells, strict=True))
+        self._n_rows = len(cells[0]) if len(cells) else 0
+
+    def head(self, n_rows: int) -> dict[str, list[Any]]:
+        return {name: _first_cells(cells, n_rows) for name, cells in self._cells.items()}
+
+    def loads(self, columns: Sequence[str], coded: Collection[str] = ()) -> Iterator[Load]:
+        # Python objects are converted all at once, so that the whole column gets one type.
+        sources = {name: _sliceable(self._cells[name]) for name in columns}
+        for start, stop in spans(self._n_rows, BATCH_ROWS):
+            yield functools.partial(
+                dict, {name: _slice(cells, start, stop) for name, cells in sources.items()}
+            )
+
+
+class LazyTable(Table):
+    def __init__(self, frame: pl.LazyFrame) -> None:
+        super().__init__("the table", frame.collect_schema().names())
+        self._frame = frame
+
+    def head(self, n_rows: int) -> dict[str, list[Any]]:
+        return self._frame.head(n_rows).collect().to_dict(as_series=False)
+
+    def loads(self, columns: Sequence[str], coded: Collection[str] = ()) -> Iterator[Load]:
+        for frame in self._frame.select(pl.col(list(columns))).collect_batches(chunk_size=BATCH_ROWS):
+            yield functools.partial(dict, {name: frame[name].to_arrow() for name in columns})
+
+
+def open_frame(source: Any) -> Table | None:
+    """A data frame, a series, an Arrow object or a dense matrix as a table; None for anything else."""
+    if isinstance(source, pl.LazyFrame):
+        return LazyTable(source)
+    if isinstance(source, pl.DataFrame):
+        return MemoryTable("the table", source.columns, source.get_columns())
+    if is_a(source, "pandas", "DataFrame", "Series"):
+        return _open_pandas(
+            source.to_frame("items" if source.name is None else source.name) if source.ndim == 1 else source
+        )
+    if isinstance(source, pl.Series | pa.Array | pa.ChunkedArray):
+        return MemoryTable("the column", ["items"], [source])
+    if hasattr(source, "__arrow_c_stream__") or isinstance(source, pa.RecordBatch):
+        table = (
+            source
+            if isinstance(source, pa.Table | pa.RecordBatch)
+            else pa.RecordBatchReader.from_stream(source).read_all()
+        )
+        return MemoryTable("the table", table.column_names, table.columns)
+    if isinstance(source, np.ndarray) and source.dtype.names:
+        return MemoryTable("the table", source.dtype.names, [source[name] for name in source.dtype.names])
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        return MemoryTable("the matrix", range(source.shape[1]), list(np.asarray(source).T), headed=False)
+    return None
+
+
+def open_records(rows: list[Any]) -> Table:
+    """Python rows as a table: dicts by their keys, sequences by position."""
+    if all(isinstance(row, Mapping) for row in rows):
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        return MemoryTable("the data", keys, [[row.get(key) for row in rows] for key in keys])
+    if not all(
+        isinstance(row, Sequence | np.ndarray) and not isinstance(row, str) and len(row) == len(rows[0])
+        for row in rows
+    ):
+        raise InputError("To be read as columns, rows must all be dicts, or all sequences of one length.")
+    fields = getattr(rows[0], "_fields", None)
+    cells = [list(column) for column in zip(*rows, strict=True)]
+    return MemoryTable("the data", fields or range(len(cells)), cells, headed=fields is not None)
+
+
+def sparse_matrix(source: Any) -> tuple[Any, list[Any]] | None:
+    """A SciPy matrix or a wholly sparse pandas frame, as a compressed-row matrix and its column labels."""
+    if is_a(source, "scipy.sparse", "spmatrix", "sparray") and source.ndim == 2:
+        return source.tocsr(copy=True), list(range(source.shape[1]))
+    if is_a(source, "pandas", "DataFrame") and len(source.columns):
+        if all(
+            is_a(dtype, "pandas", "SparseDtype") and dtype.subtype.kind in "biuf" and not dtype.fill_value > 0
+            for dtype in source.dtypes
+        ):
+            import scipy.sparse
+
+            arrays = [column.array for _, column in source.items()]
+            offsets = np.cumsum([0, *(len(array.sp_values) for array in arrays)])
+            rows = np.concatenate([array.sp_index.to_int_index().indices for array in arrays])
+            values = np.concatenate([array.sp_values for array in arrays])
+            return scipy.sparse.csc_array((values, rows, offsets), source.shape).tocsr(), list(source.columns)
+    return None
+
+
+def _open_pandas(frame: Any) -> Table:
+    """A named index is an id of the rows, so it comes first among the columns, as in a CSV file."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    cells = [frame.index.get_level_values(name).to_series() for name in levels]
+    cells += [column for _, column in frame.items()]
+    headings = list(frame.columns)
+    if frame.columns.nlevels > 1:  # as `unstack` leaves them: ("Quantity", "tea"), ("Quantity", "jam")
+        varied = [
+            level for level in range(frame.columns.nlevels) if len({name[level] for name in headings}) > 1
+        ]
+        headings = [name[(varied or [-1])[0]] for name in headings] if len(varied) < 2 else headings
+    table = MemoryTable(
+        "the table", [*levels, *headings], cells, headed=bool(levels) or not are_positions(headings)
+    )
+    table.index = table.columns[: len(levels)]
+    return table
+
+
+def _first_cells(cells: Any, n_rows: int) -> list[Any]:
+    first = cells.iloc[:n_rows] if hasattr(cells, "iloc") else cells[:n_rows]
+    if isinstance(first, pa.Array | pa.ChunkedArray):
+        return first.to_pylist()
+    plain = (
+        first
+        if isinstance(first, list)
+        else first.to_list()
+        if isinstance(first, pl.Series)
+        else first.tolist()
+    )
+    return [None if is_missing(cell) else cell for cell in plain]
+
+
+def _sliceable(cells: Any) -> Any:
+    if is_a(cells, "pandas", "Series"):
+        is_plain = isinstance(cells.dtype, np.dtype) and cells.dtype.kind != "M"
+        if not is_plain and not is_a(cells.dtype, "pandas", "SparseDtype"):
+            try:
+                converted = pa.array(cells)
+                if not isinstance(
+                    getattr(converted.type, "value_type", converted.type), pa.BaseExtensionType
+                ):
+                    return converted
+            except pa.ArrowException:  # categories of mixed types
+                pass
+            cells = cells.astype(object).map(str, na_action="ignore")  # such as the intervals of `pd.cut`
+        cells = np.asarray(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "UST":
+        return (
+            pa.array(cells).cast(pa.large_string())
+            if cells.dtype.kind != "T"
+            else objects_to_arrow(cells.tolist())
+        )
+    if isinstance(cells, list) or str(getattr(cells, "dtype", "")).lower() == "object":
+        return objects_to_arrow(list(cells))
+    return cells
+
+
+def _slice(cells: Any, start: int, stop: int) -> pa.Array:
+    part = cells[start:stop]
+    if isinstance(part, np.ndarray):
+        return to_arrow(part)
+    if isinstance(part, pl.Series):
+        return part.to_arrow()
+    return unchunked(part) if isinstance(part, pa.ChunkedArray) else part

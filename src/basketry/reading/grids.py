@@ -1,0 +1,166 @@
+"""Rows of text cells, as in a CSV file or a sheet: which row is the header, if any is."""
+
+import collections
+import functools
+import itertools
+import re
+from abc import abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from basketry.baskets import counted, listed
+from basketry.reading.columns import scalar, to_arrow, to_numpy
+from basketry.reading.headings import are_positions, heading_key, meaning_of, numbered
+from basketry.reading.numbers import as_count
+from basketry.reading.options import Options
+from basketry.reading.tables import Batch, Load, Table
+
+Row = list[str]
+#: How far down a header may be, below titles and the like.
+_HEADER_DEPTH = 30
+
+
+class Grid(Table):
+    """A table of text whose header is yet to be found."""
+
+    is_text = True
+
+    def __init__(self, name: str, rows: list[Row], options: Options, *, only_lists: bool = False) -> None:
+        trimmed = [[cell.strip() for cell in row] for row in rows]
+        filled = {position: row for position, row in enumerate(trimmed) if any(row)}
+        found = None if only_lists or not filled else _find_header(list(filled.values()), options)
+        header = None if found is None else list(filled)[found]
+        self.first_row = 0 if header is None else header + 1
+        self.only_lists = only_lists
+        self._rows = [row for position, row in filled.items() if position >= self.first_row]
+        self._header = [] if header is None else rows[header]
+        width = max(map(len, self._rows), default=1)
+        super().__init__(name, range(width) if header is None else trimmed[header], headed=header is not None)
+        if header is not None:
+            self._rows = [row for row in self._rows if row != trimmed[header]]
+        if found:
+            title = listed([next(filter(None, next(iter(filled.values()))))])
+            self.notes.append(
+                f"Passed over {counted(found, 'row')} above the header of {name}, from {title}."
+            )
+
+    @abstractmethod
+    def cell_loads(self, columns: Sequence[str], coded: Collection[str]) -> Iterator[Load]:
+        """As `loads`, for all rows from `first_row` on."""
+
+    def loads(self, columns: Sequence[str], coded: Collection[str] = ()) -> Iterator[Load]:
+        for load in self.cell_loads(columns, coded):
+            yield functools.partial(self._without_headers, load) if self.headed else load
+
+    def head(self, n_rows: int) -> dict[str, list[Any]]:
+        return {
+            name: [row[position] or None if position < len(row) else None for row in self._rows[:n_rows]]
+            for position, name in enumerate(self.columns)
+        }
+
+    def _without_headers(self, load: Load) -> Batch:
+        """A header comes again where files were joined or a report starts a new page."""
+        batch = load()
+        is_header = None
+        for name, heading in zip(self.columns, self._header, strict=True):
+            if name in batch and heading:
+                same = to_numpy(pc.equal(batch[name], scalar(heading)).fill_null(scalar(False)))
+                is_header = same if is_header is None else is_header & same
+                if not is_header.any():
+                    return batch
+        if is_header is None:
+            return batch
+        return {name: cells.filter(to_arrow(~is_header)) for name, cells in batch.items()}
+
+
+def _find_header(rows: list[Row], options: Options) -> int | None:
+    """The position of the header among rows that are not blank."""
+    sizes = [len(row) - row.count("") for row in rows]
+    top = rows[:_HEADER_DEPTH]
+    wanted = {heading_key(name) for name in options.all_columns() if isinstance(name, str)}
+    if wanted and all(re.fullmatch(r"column\d+", key) for key in wanted):
+        return 0 if wanted <= set(map(heading_key, rows[0])) else None
+    matches = [len(wanted.intersection(map(heading_key, row))) for row in top] if wanted else [0]
+    if max(matches):
+        return matches.index(max(matches))
+    for position, row in enumerate(top):
+        if _has_known_names(row, rows[position + 1 :], max(sizes[: position + 1])) and _stands_alone(
+            rows, position
+        ):
+            return position
+    if options.layout == "lists" and not wanted:
+        return None
+
+    # A header fills its row, but for an unnamed index; a title, above it, does not.
+    widest = max(sizes)
+    position = next(
+        at for at, size in enumerate(sizes) if size >= min(widest, max(2, widest - 1 - widest // 4))
+    )
+    position = min(position, _HEADER_DEPTH)
+    if _are_flags(rows[position:], skip=0):
+        return None
+    if wanted or options.layout in ("onehot", "table"):
+        return position
+    body = [row for row in rows[position + 1 :] if row != rows[position]]
+    if _are_flags(body, skip=1) and len(rows[position]) > 1 and not _are_flags([rows[position]], skip=1):
+        return position
+    return position if _stands_alone(rows, position) and _is_tabular(rows[position], body) else None
+
+
+def _has_known_names(row: Row, below: list[Row], widest_yet: int) -> bool:
+    names = [cell for cell in row if cell]
+    meanings = [meaning_of(name) for name in names[:100]]
+    known = set(meanings) - {None}
+    if len(known) > 1 or (len(numbered(row)) > 1 and len(row) >= max(map(len, below), default=0)):
+        return True
+    if len(names) == widest_yet == 1:
+        return meanings[0] == "item" or names[0].lower() in (
+            "basket",
+            "baskets",
+            "transaction",
+            "transactions",
+        )
+    labels = itertools.chain.from_iterable(other[row.index(names[0]) :] for other in below)
+    return are_positions(names) and len(names) > 1 and any(as_count(label) is None for label in labels)
+
+
+def _stands_alone(rows: list[Row], position: int) -> bool:
+    """Whether the cells of a row occur in no other row below. Items come again; headings hardly do."""
+    below = {cell.casefold() for row in rows[position + 1 :] if row != rows[position] for cell in row}
+    cells = [cell for cell in rows[position] if cell and not cell.isdigit()]
+    n_again = sum(cell.casefold() in below for cell in cells)
+    return n_again <= len(cells) // 8 and (
+        bool(cells) or are_positions([cell for cell in rows[position] if cell])
+    )
+
+
+def _are_flags(rows: list[Row], skip: int) -> bool:
+    """Whether rows hold only yes, no, 1 and 0, apart from `skip` cells at their start."""
+    cells = {cell for row in rows for cell in row[skip:]}
+    counts = {as_count(cell) for cell in itertools.islice(cells, 100)}
+    return counts == {0, 1} or (
+        counts <= {0, 1} and len(rows) == 1 and len(rows[0]) > 1 + skip and len(cells) < len(rows[0]) - skip
+    )
+
+
+def _is_tabular(header: Row, body: list[Row]) -> bool:
+    """Whether rows look like records, where a place in the row has a meaning, and not like lists."""
+    if len(header) < 2 or len(body) < 2:
+        return False
+    if sum(len(row) == len(header) for row in body) < 0.9 * len(body):
+        return False
+    places = collections.defaultdict(list)
+    for row in body:
+        for place, cell in enumerate(row):
+            if cell:
+                places[cell].append(place)
+    repeated = [set(seen) for seen in places.values() if len(seen) > 1]
+    if not repeated:
+        return False
+    extents = [max(np.flatnonzero(np.array(row) != "")) + 1 for row in body]
+    has_gaps = any("" in row[:extent] for row, extent in zip(body, extents, strict=True))
+    stay_put = min(extents) > 1 and sum(len(seen) > 1 for seen in repeated) < 0.1 * len(repeated)
+    return has_gaps or stay_put or sum(extent == len(header) for extent in extents) >= 0.9 * len(body)

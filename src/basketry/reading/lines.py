@@ -1,0 +1,185 @@
+"""Order lines: a row for each item of each order.
+
+The lines of an order mostly follow each other. So ids, times and customers are kept once for each such run,
+and a line itself costs only the codes of its item, quantity and price.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.baskets import Note, counted, listed
+from basketry.engine.recoding import join_runs
+from basketry.engine.sets import Array, Sets, offsets_of
+from basketry.errors import InputError
+from basketry.reading.columns import (
+    Column,
+    Joiner,
+    changes,
+    decoded,
+    is_blank,
+    tally,
+    to_arrow,
+    to_numpy,
+)
+from basketry.reading.details import DETAIL_ROLES, Details
+from basketry.reading.draft import Draft, check_size
+from basketry.reading.money import Sales
+from basketry.reading.naming import Descriptions
+from basketry.reading.numbers import numbers
+from basketry.reading.options import Options
+from basketry.reading.plans import Plan
+from basketry.reading.scanning import scan
+from basketry.reading.tables import Batch
+
+_LINE_ROLES = ("item", "label", "quantity", "price")
+
+
+class _Part(NamedTuple):
+    table: int  # the table's `id`
+    run_lengths: Array
+    details: Batch  # a cell for each run
+    lines: dict[str, Column]  # by role
+
+
+def read_lines(plans: list[Plan], options: Options) -> Draft:
+    plan = plans[0]
+    details = Details.of(plan, options)
+    offsets, run_tables, lines = _gather(plans, details)
+    ids = Column.zip([details.run_ids(name) for name in plan.basket])
+    details.owners, details.n_baskets = ids.codes, len(ids.values)
+
+    items = lines["item"]
+    runs = Sets(offsets, items.codes.astype(np.uint32))
+    labels = pa.concat_arrays([items.values, pa.nulls(1, items.values.type)])
+    notes: list[Note] = []
+    left_out = _left_out(plan, options, lines, np.repeat(ids.blanks(), runs.lengths()), notes)
+    runs.codes[left_out] = len(labels) - 1
+    descriptions = _descriptions(runs.codes, lines["label"]) if plan.label else None
+
+    extras = details.extras(plan, options)
+    sales = None
+    if plan.price:
+        wheres = {role: plan.where(role) for role in ("price", "quantity") if role in lines}
+        columns = {role: lines[role] for role in wheres}
+        sales = Sales(
+            offsets.copy(), ids.codes, is_blank(ids.values), items, columns, wheres, options.decimal, extras
+        )
+    lines.clear()
+
+    runs = join_runs(runs, ids.codes, len(ids.values))
+    unwanted = np.zeros(runs.size, bool)
+    if left_out.any():
+        unwanted = np.minimum.reduceat(runs.codes, runs.offsets[:-1]) == len(labels) - 1
+    if n_empty := np.count_nonzero(unwanted & ~is_blank(ids.values)):
+        notes.append(f"Left out {counted(n_empty, 'order')} with no purchase line.")
+    if runs.size > 1 and runs.size == len(runs.codes):
+        notes.append(
+            f"No two lines share a value of {listed(plan.basket)}. Check that it identifies baskets."
+        )
+    if n_shared := _count_shared(ids, run_tables):
+        notes.append(
+            f"Joined the lines of {counted(n_shared, 'basket')} whose id is in more than one file or sheet."
+        )
+    if options.label is None and not plan.label and (described := plan.free("item")):
+        notes.append(f'To show names in place of ids, pass label="{described[0]}".')
+    weights = details.weights(plan, unwanted) if plan.weight else None
+    return Draft(
+        runs,
+        labels,
+        weights,
+        descriptions,
+        extras,
+        sales and sales.money,
+        unwanted,
+        notes + details.notes(plan),
+    )
+
+
+def _gather(plans: list[Plan], details: Details) -> tuple[Array, list[int], dict[str, Column]]:
+    """Where each run starts, how many runs each table has, and the columns of the lines."""
+    joiners = {role: Joiner() for role in _LINE_ROLES if getattr(plans[0], role)}
+    lengths = [np.empty(0, np.uint32)]
+    n_runs = {id(plan.table): 0 for plan in plans}
+    n_lines = 0
+    for part in scan(plans, functools.partial(_read_batch, names=list(details.parts))):
+        n_lines += len(part.lines["item"].codes)
+        check_size(n_lines, plans[0].table.name)
+        lengths.append(part.run_lengths)
+        n_runs[part.table] += len(part.run_lengths)
+        details.add(part.details)
+        for role, joiner in joiners.items():
+            joiner.add(part.lines[role])
+    lines = {role: joiner.finish() for role, joiner in joiners.items()}
+    pa.default_memory_pool().release_unused()
+    return offsets_of(np.concatenate(lengths)), list(n_runs.values()), lines
+
+
+def _read_batch(batch: Batch, plan: Plan, names: list[str]) -> _Part:
+    for name in plan.columns(["basket", "weight", *_LINE_ROLES]):
+        if pa.types.is_nested(batch[name].type):
+            raise InputError(
+                f'Column "{name}" of {plan.table.name} holds {batch[name].type}, not single values.'
+            )
+    n_lines = len(batch[plan.item[0]])
+    is_start = np.zeros(n_lines, bool)
+    for name in plan.columns(["basket", "keep", "weight"]):
+        if not pa.types.is_nested(batch[name].type):
+            is_start |= changes(decoded(batch[name]))
+    starts = np.flatnonzero(is_start)
+    details = [decoded(batch[name].take(to_arrow(starts))) for name in plan.columns(DETAIL_ROLES)]
+    lines = {role: Column.encode(batch[name]) for role in _LINE_ROLES for name in getattr(plan, role)}
+    lengths = np.diff(starts, append=n_lines).astype(np.uint32)
+    return _Part(id(plan.table), lengths, dict(zip(names, details, strict=True)), lines)
+
+
+def _left_out(
+    plan: Plan, options: Options, lines: dict[str, Column], no_id: Array, notes: list[Note]
+) -> Array:
+    """Which lines are no purchase."""
+    no_item = lines["item"].blanks()
+    for count, lack in (
+        (np.count_nonzero(no_id & ~no_item), "no basket id"),
+        (np.count_nonzero(no_item & ~no_id), "no item"),
+    ):
+        if count:
+            notes.append(f"Left out {counted(count, 'line')} with {lack}.")
+    left_out = no_id | no_item
+    if plan.quantity:
+        codes, values = lines["quantity"]
+        counts = tally(codes[~left_out] if left_out.any() else codes, len(values))
+        quantities = np.ones(len(values))
+        used = values.filter(to_arrow(counts > 0))
+        quantities[counts > 0] = numbers(used, plan.where("quantity"), options.decimal, sign_only=True)
+        if n_returns := counts[quantities <= 0].sum():
+            notes.append(f"Left out {counted(n_returns, 'line')} with a quantity of zero or less.")
+            left_out |= (quantities <= 0)[codes]
+        if n_unknown := counts[np.isnan(quantities)].sum():
+            notes.append(f"Took {counted(n_unknown, 'line')} with no quantity for a purchase of one.")
+    return left_out
+
+
+def _descriptions(items: Array, descriptions: Column) -> Descriptions:
+    """How often each item has each description."""
+    pairs, counts = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
+    n_texts = np.uint64(max(len(descriptions.values), 1))
+    for start in range(0, len(items), 1 << 23):
+        span = slice(start, start + (1 << 23))
+        found = pc.value_counts(to_arrow(items[span] * n_texts + descriptions.codes[span]))
+        pairs.append(to_numpy(found.field("values")))
+        counts.append(to_numpy(found.field("counts")))
+    labels, texts = np.divmod(np.concatenate(pairs), n_texts)
+    return Descriptions(labels, descriptions.values.take(to_arrow(texts)), np.concatenate(counts))
+
+
+def _count_shared(ids: Column, n_runs: list[int]) -> int:
+    """How many baskets have lines in more than one table. Tills that each count from 1 show up here."""
+    if len(n_runs) < 2:
+        return 0
+    tables = np.repeat(np.arange(len(n_runs), dtype=np.uint32), n_runs)
+    last_table = np.zeros(len(ids.values), np.uint32)
+    last_table[ids.codes] = tables
+    return len(np.unique(ids.codes[(last_table[ids.codes] != tables) & ~ids.blanks()]))

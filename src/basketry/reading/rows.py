@@ -1,0 +1,240 @@
+"""The three layouts in which a row is a basket: lists, one-hot, and a table of categories."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.baskets import counted, listed
+from basketry.engine.sets import Array, Sets
+from basketry.errors import InputError, SettingError
+from basketry.reading.columns import (
+    TEXT,
+    Column,
+    Joiner,
+    decoded,
+    is_blank,
+    is_list,
+    scalar,
+    tally,
+    to_arrow,
+    to_numpy,
+    trimmed,
+    whole,
+)
+from basketry.reading.details import DETAIL_ROLES, Details
+from basketry.reading.draft import Draft, check_size
+from basketry.reading.numbers import as_count, as_weights
+from basketry.reading.objects import objects_to_arrow
+from basketry.reading.options import Options
+from basketry.reading.plans import Plan
+from basketry.reading.scanning import scan
+from basketry.reading.tables import Batch
+
+#: A column of whole numbers with more distinct values than this is a measurement, not a category.
+MAX_NUMBER_CATEGORIES = 32
+_TOTALS = ["total", "totals", "grand total", "sum", "合计", "总计"]
+
+
+class Entries(NamedTuple):
+    """Some of the items of a batch."""
+
+    rows: Array  # ascending
+    labels: Column
+
+
+class _Part(NamedTuple):
+    lengths: Array
+    labels: Column
+    details: Batch
+    is_blank: Array
+    is_total: Array
+
+
+def read_rows(plans: list[Plan], options: Options) -> Draft:
+    first = plans[0]
+    if first.layout == "lists":
+        for plan in plans:
+            plan.item = plan.item if plan.split else plan.table.list_columns(plan.item)
+    details, labels = Details.of(first, options), Joiner()
+    lengths, unwanted = [np.empty(0, np.int64)], [np.empty(0, bool)]
+    n_entries = n_totals = 0
+    for part in scan(plans, functools.partial(_read_batch, options=options, names=list(details.parts))):
+        n_entries += len(part.labels.codes)
+        check_size(n_entries, first.table.name)
+        kept = ~part.is_blank
+        lengths.append(part.lengths[kept])
+        unwanted.append(part.is_total[kept])
+        labels.add(part.labels)
+        details.add({name: cells.filter(to_arrow(kept)) for name, cells in part.details.items()})
+        n_totals += part.is_total.sum()
+    codes, values = labels.finish()
+    draft = Draft(
+        Sets.from_lengths(np.concatenate(lengths), codes), values, extras=details.extras(first, options)
+    )
+    draft.unwanted = np.concatenate(unwanted)
+    draft.weights = (
+        details.weights(first, draft.unwanted) if first.weight else given_weights(options, draft.runs.size)
+    )
+    if n_totals:
+        draft.notes.append(f"Left out {counted(n_totals, 'row')} of totals.")
+    if first.layout == "lists" and first.table.is_text and not first.table.headed:
+        draft.notes += _odd_first_row(draft, first.table.name)
+    return draft
+
+
+def read_matrix(matrix: Any, headings: list[Any], options: Options) -> Draft:
+    """A SciPy compressed-row matrix, which is changed, as a one-hot table."""
+    matrix.sum_duplicates()
+    runs = Sets.from_lengths(np.diff(matrix.indptr), matrix.indices).keep_entries(matrix.data > 0)
+    return Draft(runs, _heading_labels(headings), given_weights(options, runs.size))
+
+
+def given_weights(options: Options, n_rows: int) -> Array | None:
+    if options.counts is None:
+        return None
+    try:
+        counts = np.asarray(
+            options.counts if hasattr(options.counts, "__array__") else list(options.counts), np.float64
+        )
+    except (TypeError, ValueError):
+        raise SettingError("weight must be the name of a column, or a number for each basket.") from None
+    if counts.shape != (n_rows,):
+        raise SettingError(f"weight has {counted(counts.size, 'number')} for {counted(n_rows, 'basket')}.")
+    return as_weights(counts, "weight")
+
+
+def _read_batch(batch: Batch, plan: Plan, options: Options, names: list[str]) -> _Part:
+    n_rows = len(next(iter(batch.values()), ()))
+    if plan.layout == "onehot":
+        rows, labels = _onehot_entries(batch, plan)
+    else:
+        read = (
+            _list_entries if plan.layout == "lists" else functools.partial(_category_entries, options=options)
+        )
+        pieces = [read(batch[name], name, plan) for name in plan.item]
+        rows, labels = _interleave(
+            [piece.rows for piece in pieces], Column.join(piece.labels for piece in pieces)
+        )
+    lengths = np.bincount(rows, minlength=n_rows)
+
+    # In a file, a row with nothing in it is no basket.
+    blank = (lengths == 0) & plan.table.is_text
+    for cells in batch.values():
+        if blank.any() and not is_list(cells):
+            blank &= is_blank(cells)
+    is_total = np.zeros(n_rows, bool)
+    if plan.basket and plan.table.is_text:
+        ids = pc.utf8_lower(trimmed(decoded(batch[plan.basket[0]])))
+        is_total = to_numpy(pc.is_in(ids, to_arrow(_TOTALS)))
+        labels = labels.take(~is_total[rows])
+        lengths[is_total] = 0
+    details = [decoded(batch[name]) for name in plan.columns(DETAIL_ROLES)]
+    return _Part(lengths, labels, dict(zip(names, details, strict=True)), blank, is_total)
+
+
+def _interleave(rows: Sequence[Array], labels: Column) -> Entries:
+    """Entries that were found column by column, row by row."""
+    if len(rows) == 1:
+        return Entries(rows[0], labels)
+    joined = np.concatenate([np.empty(0, np.int64), *rows])
+    order = np.argsort(joined, kind="stable")
+    return Entries(joined[order], labels.take(order))
+
+
+def _list_entries(cells: pa.Array, name: str, plan: Plan) -> Entries:
+    if plan.split:
+        cells = _split(decoded(cells), plan.split)
+    rows = np.arange(len(cells))
+    if is_list(cells):
+        rows = np.repeat(rows, to_numpy(pc.list_value_length(cells).cast(pa.int64()).fill_null(scalar(0))))
+        cells = cells.flatten()
+    if pa.types.is_nested(cells.type):
+        raise InputError(
+            f'Column "{name}" of {plan.table.name} must hold labels or lists of them, not {cells.type}.'
+        )
+    labels = Column.encode(cells)
+    filled = ~labels.blanks()
+    return Entries(rows[filled], Column(labels.codes[filled], whole(labels.values)))
+
+
+def _split(cells: pa.Array, sep: str) -> pa.Array:
+    """Text such as `tea, jam` or `['tea', 'jam']` as lists."""
+    inner = pc.replace_substring_regex(trimmed(cells), r"(?s)^[\[{](.*)[\]}]$", r"\1")
+    quoted = rf"""(?:^|\{sep})\s*(?:'([^']*)'|"([^"]*)"|([^\{sep}]*))"""
+    marked = pc.replace_substring_regex(inner, quoted, "\x1f" + r"\1\2\3")
+    lists = pc.split_pattern(marked.fill_null(scalar("").cast(marked.type)), "\x1f")
+    return pa.ListArray.from_arrays(lists.offsets, trimmed(lists.values))
+
+
+def _onehot_entries(batch: Batch, plan: Plan) -> Entries:
+    rows = [np.flatnonzero(_is_present(batch[name], name, plan)) for name in plan.item]
+    codes = np.repeat(np.arange(len(rows), dtype=np.uint32), [len(some) for some in rows])
+    return _interleave(
+        rows, Column(codes, _heading_labels([plan.table.headings[name] for name in plan.item]))
+    )
+
+
+def _heading_labels(headings: list[Any]) -> pa.Array:
+    return objects_to_arrow([str(heading) if isinstance(heading, tuple) else heading for heading in headings])
+
+
+def _is_present(cells: pa.Array, name: str, plan: Plan) -> Array:
+    if cells.type == pa.bool_():
+        return to_numpy(cells.fill_null(scalar(False)) if cells.null_count else cells)
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return to_numpy(cells) > 0
+    codes, values = Column.encode(cells)
+    counts = [as_count(value) for value in values.to_pylist()]
+    if None in counts:
+        raise InputError(
+            f'Column "{name}" of {plan.table.name} holds {listed([values[counts.index(None)].as_py()])}, but a '
+            f'one-hot cell is yes, no or a count. If the column is no item, pass keep="{name}".'
+        )
+    return (np.array(counts) > 0)[codes]
+
+
+def _category_entries(cells: pa.Array, name: str, plan: Plan, options: Options) -> Entries:
+    rows, labels = _list_entries(cells, name, plan)
+    codes, values = labels.compact()
+    is_chosen = options.item is not None or (not plan.table.is_text and not _is_number(cells.type))
+    if not is_chosen and _is_continuous(values):
+        raise InputError(
+            f'Column "{name}" of {plan.table.name} holds measurements, such as {listed(values[:3].to_pylist())}, '
+            "and each value would be an item of its own. Put them into bins first (Polars and pandas have cut "
+            f'and qcut), set the column aside with keep="{name}", or name the columns to mine with item=.'
+        )
+    texts = values.cast(TEXT)
+    tidy = plan.table.is_text if options.tidy is None else options.tidy
+    items = pc.binary_join_element_wise(scalar(name), trimmed(texts) if tidy else texts, scalar("="))
+    return Entries(rows, Column(codes, items))
+
+
+def _is_number(dtype: pa.DataType) -> bool:
+    return pa.types.is_integer(dtype) or pa.types.is_floating(dtype) or pa.types.is_decimal(dtype)
+
+
+def _is_continuous(values: pa.Array) -> bool:
+    amounts = [as_count(value) for value in values[:1000].to_pylist()]
+    if None in amounts:
+        return False
+    return len(amounts) > MAX_NUMBER_CATEGORIES or any(amount and amount % 1 for amount in amounts)
+
+
+def _odd_first_row(draft: Draft, name: str) -> list[str]:
+    """A title or a header that nothing marks as one stays a basket, but not in silence."""
+    if draft.runs.size < 5:
+        return []
+    first = draft.runs.slice(0, 1).codes
+    counts = tally(draft.runs.codes, len(draft.labels))
+    if counts[first].max(initial=0) > 1 or np.count_nonzero(counts == 1) > 0.5 * np.count_nonzero(
+        counts
+    ) + len(first):
+        return []
+    row = listed(draft.labels.take(to_arrow(first)).to_pylist(), 3)
+    return [
+        f"The first row of {name} ({row}) shares no item with any other, but was read as a basket. If it is a title or a header, remove it."
+    ]

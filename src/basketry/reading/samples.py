@@ -1,0 +1,125 @@
+"""What the first rows of a table show about it."""
+
+import collections
+import itertools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from basketry.reading.numbers import as_count
+from basketry.reading.objects import is_collection
+from basketry.reading.tables import Table
+
+Cells = list[Any]
+
+
+def known(cells: Iterable[Any]) -> Cells:
+    return [cell for cell in cells if cell is not None]
+
+
+def are_distinct(cells: Iterable[Any]) -> bool:
+    texts = [str(cell) for cell in known(cells)]
+    return len(set(texts)) == len(texts)
+
+
+def counts_in(columns: Iterable[Cells]) -> set[float | None]:
+    """What the cells say as one-hot cells."""
+    distinct = {
+        cell if isinstance(cell, int | float | None) else str(cell) for cells in columns for cell in cells
+    }
+    return set(map(as_count, distinct))
+
+
+def are_flags(columns: Iterable[Cells], *, as_words: bool = False) -> bool:
+    """Whether all cells are yes or no. `as_words` does not take 1 and 0, which could be ids."""
+    columns = list(columns)
+    if as_words and not all(str(cell).lower() in ("true", "false") for cells in columns for cell in cells):
+        return False
+    return counts_in(columns) <= {0, 1} and any(columns)
+
+
+def are_ids(cells: Cells, others: list[Cells]) -> bool:
+    """Whether the first column of a one-hot table names the rows, and does not count an item."""
+    counts = [as_count(cell) for cell in cells]
+    if None in counts:
+        return True
+    if len(cells) < 3 or len(set(counts)) < len(cells):
+        return False
+    return (
+        are_flags(others) or len(cells) >= 8 or all(b - a == 1 for a, b in itertools.pairwise(known(counts)))
+    )
+
+
+def collection_columns(table: Table, names: list[str]) -> list[str]:
+    if table.is_text:
+        return []
+    return [name for name in names if any(map(is_collection, known(table.sample[name])[:1]))]
+
+
+def inner_separator(cells: Cells) -> str | None:
+    """What separates the items in cells such as "tea, jam", if anything does."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    uses = {sep: sum(sep in text for text in texts) for sep in ",;|"}
+    return max(uses, key=uses.__getitem__) if any(uses.values()) else None
+
+
+def mostly_split(cells: Cells) -> bool:
+    """Whether a separator is too common in some cells to be the odd comma in a product's name."""
+    sep = inner_separator(cells)
+    return sep is not None and sum(sep in str(cell) for cell in cells) > 0.3 * len(cells)
+
+
+def go_together(codes: Cells, names: Cells) -> bool:
+    """Whether two columns name the same things. An "item no" that numbers an order's lines does not."""
+    pairs = {(str(code), str(name).casefold()) for code, name in zip(codes, names, strict=True) if name}
+    return len(pairs) <= 1 + 1.5 * min(len({code for code, _ in pairs}), len({name for _, name in pairs}))
+
+
+def is_onehot(table: Table, names: list[str]) -> bool:
+    columns = [table.sample[name] for name in names]
+    counts = counts_in(columns)
+    if not names or None in counts:
+        return False
+    cells = list(itertools.chain.from_iterable(columns))
+    if not table.headed:  # The rows could as well be lists of numbered items.
+        is_lists = table.is_text and (len(names) < 2 or counts != {0, 1} or not _repeat_in_rows(columns))
+        return counts <= {0, 1} and not is_lists
+    zeros = {cell for cell in set(cells) if as_count(cell) == 0}
+    return counts <= {0, 1} or sum(cell in zeros for cell in cells) >= 0.1 * len(cells)
+
+
+def is_lists(table: Table, names: list[str]) -> bool:
+    """Whether rows with no header are plainly baskets: not counts, and not order lines."""
+    columns = [table.sample[name] for name in names]
+    rows = [known(row) for row in zip(*columns, strict=True)]
+    sizes = collections.Counter(map(len, rows))
+    if None not in counts_in(columns):
+        if len(sizes) > 1:
+            return True
+        if not table.is_text or _repeat_in_rows(columns):
+            return False
+    is_rectangle = len(rows) >= 4 and max(sizes.values()) >= 0.9 * len(rows)
+    return not (
+        is_rectangle
+        and 2 <= len(rows[-1]) <= 12
+        and any(_is_order_id(columns, at) for at in range(len(columns)))
+    )
+
+
+def _repeat_in_rows(columns: list[Cells]) -> bool:
+    rows = [known(row) for row in zip(*columns, strict=True)]
+    return (
+        sum(len(set(row)) < len(row) for row in rows) > len(rows) / 2
+        or len(columns) == 2
+        and are_flags(columns)
+    )
+
+
+def _is_order_id(columns: list[Cells], position: int) -> bool:
+    """Whether a column holds numbered ids of its own, which repeat."""
+    ids = [str(cell) for cell in known(columns[position])]
+    if are_distinct(ids) or len(set(ids)) < 2 or not all(re.search(r"\d", id_) for id_ in ids):
+        return False
+    others = {str(cell) for at, cells in enumerate(columns) if at != position for cell in known(cells)}
+    n_runs = len(list(itertools.groupby(ids)))
+    return any(not re.search(r"\d", cell) for cell in others) or (position == 0 and n_runs == len(set(ids)))

@@ -1,0 +1,84 @@
+"""What every source looks like to the layouts: named columns that arrive in batches."""
+
+import collections
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from basketry.engine.threads import available_cores
+
+Batch = dict[str, pa.Array]
+#: Reading a batch, put off so that another thread can do it.
+Load = Callable[[], Batch]
+Result = TypeVar("Result")
+
+BATCH_ROWS = 1 << 20
+SAMPLE_ROWS = 200
+
+
+class Table(ABC):
+    """Columns of equal length."""
+
+    #: Whether every cell is text as someone typed or exported it.
+    is_text = False
+    #: Whether the format itself means a basket a row.
+    only_lists = False
+    #: The columns that a frame has as its index.
+    index: Sequence[str] = ()
+
+    def __init__(self, name: str, headings: Sequence[Any], *, headed: bool = True) -> None:
+        self.name = name
+        self.headed = headed  # false where the headings are only positions
+        self.notes: list[str] = []
+        self.headings: dict[str, Any] = {}  # from a unique name for each column to its heading as given
+        for position, heading in enumerate(headings, 1):
+            name = str(heading) if headed and str(heading) else f"column_{position}"
+            self.headings[f"{name}_{position}" if name in self.headings else name] = heading
+        self.columns = list(self.headings)
+
+    @abstractmethod
+    def loads(self, columns: Sequence[str], coded: Collection[str] = ()) -> Iterator[Load]:
+        """Some columns in batches. Those in `coded` have few distinct values and may come as dictionaries."""
+
+    @abstractmethod
+    def head(self, n_rows: int) -> dict[str, list[Any]]:
+        """The first cells of each column, with None for a missing one."""
+
+    @cached_property
+    def sample(self) -> dict[str, list[Any]]:
+        return self.head(sample_size(len(self.columns)))
+
+    def list_columns(self, columns: list[str]) -> list[str]:
+        """What to load for the items of basket lists, which start in these columns."""
+        return columns
+
+
+def sample_size(n_columns: int) -> int:
+    """How many rows to look at before reading; fewer of a very wide table."""
+    return max(10, min(SAMPLE_ROWS, 50_000 // max(n_columns, 1)))
+
+
+def in_order(jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+    """The results of jobs that run on all cores. Only a few are ahead at a time, which bounds memory."""
+    jobs = iter(jobs)
+    first = list(itertools.islice(jobs, 2))
+    if len(first) < 2:
+        yield from (job() for job in first)
+        return
+    n_threads = min(available_cores(), 8)
+    running: collections.deque[Future[Result]] = collections.deque()
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        for job in itertools.chain(first, jobs):
+            running.append(pool.submit(job))
+            if len(running) > n_threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,119 @@
+"""From the bytes of a file to UTF-8 text, in blocks of whole lines."""
+
+import bz2
+import codecs
+import contextlib
+import gzip
+import io
+import lzma
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from basketry.errors import InputError
+
+MAX_LINE_BYTES = 1 << 26
+
+_ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "cp1252",
+    "gb18030",
+    "cp932",
+    "cp1251",
+]
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+# Blocks grow with the file: small ones keep every core busy, large ones repeat fewer distinct values.
+_FIRST_BLOCK, _LARGEST_BLOCK = 1 << 20, 1 << 24
+
+
+@dataclass
+class File:
+    """Bytes that can be read more than once."""
+
+    name: str
+    content: Path | bytes  # bytes for what can be read only once, such as a pipe
+    encoding: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def suffixes(self) -> list[str]:
+        return Path(self.name.lower()).suffixes
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first block of text."""
+        return next(self.blocks(), b"")
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The bytes, unpacked if they are compressed."""
+        try:
+            with (
+                io.BytesIO(self.content)
+                if isinstance(self.content, bytes)
+                else self.content.open("rb") as raw
+            ):
+                start = raw.read(8)
+                raw.seek(0)
+                unpack = next(
+                    (opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None
+                )
+                yield unpack(raw) if unpack else raw
+        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+            raise InputError(f"{self.name} is cut off or damaged: {error}.") from None
+        except OSError as error:
+            raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text as UTF-8 without NUL bytes, each block ending with a line end."""
+        rest = b""
+        for chunk in self._chunks():
+            cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r") + 1
+            if len(rest) + (0 if cut else len(chunk)) > MAX_LINE_BYTES:
+                raise InputError(f"{self.name} has a line of more than {MAX_LINE_BYTES >> 20} MB, the limit.")
+            if cut:
+                yield b"".join([rest, memoryview(chunk)[:cut]])
+            rest = chunk[cut:] if cut else rest + chunk
+        if rest:
+            yield rest + b"\n"
+
+    def _chunks(self) -> Iterator[bytes]:
+        """ASCII reads the same in every likely encoding, so the first chunk that is not ASCII decides."""
+        decoder = None
+        with self.open() as stream:
+            try:
+                while chunk := stream.read(min(max(_FIRST_BLOCK, stream.tell() // 8), _LARGEST_BLOCK)):
+                    if decoder is None and (self.encoding or not chunk.isascii() or b"\0" in chunk):
+                        self.encoding = self.encoding or self._detect(chunk)
+                        decoder = codecs.getincrementaldecoder(self.encoding)()
+                    if decoder:
+                        chunk = decoder.decode(chunk).replace("\0", "").replace("\ufeff", "").encode()
+                    yield chunk
+                if decoder:
+                    decoder.decode(b"", final=True)
+            except UnicodeError as error:
+                raise InputError(
+                    f"{self.name} is not {self.encoding} text throughout ({getattr(error, 'reason', error)}). "
+                    'Name its encoding, as in encoding="cp1252".'
+                ) from None
+
+    def _detect(self, chunk: bytes) -> str:
+        import chardet
+
+        encoding = chardet.detect(
+            chunk, include_encodings=_ENCODINGS, max_bytes=len(chunk), no_match_encoding=None
+        )["encoding"]
+        if encoding is None:
+            raise InputError(
+                f"{self.name} is not text, Parquet or a workbook. If it is text, name its encoding with encoding=."
+            )
+        if not encoding.lower().startswith("utf"):
+            self.notes.append(f"Read {self.name} as {encoding} text. If labels look wrong, pass encoding=.")
+        return encoding
