@@ -1,4 +1,4 @@
-"""The two decorators that compile kernels, and the cache that keeps compiled code between runs.
+"""The decorators that compile kernels, and the cache that keeps compiled code between runs.
 
 Kernels never allocate: Python hands them every array. That lets them run without Numba's reference
 counts, whose atomic updates would otherwise be paid for each array of each named tuple at each call.
@@ -17,13 +17,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
-from numba.core import caching, compiler, serialize
+from numba.core import caching, codegen, compiler, serialize
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+# Kernels index with unsigned integers, because the check for a negative index stops vectorisation.
+signed: Callable[[Any], Any] = np.int64
+unsigned: Callable[[Any], Any] = np.uint64
 
 #: Each is called just before a kernel is compiled, which happens once for an installation.
 compile_listeners: list[Callable[[], None]] = []
@@ -38,7 +43,34 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function that only kernels call. It becomes part of each of them."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    options = {"no_cpython_wrapper": True, "forceinline": True, "pipeline_class": _StepCompiler}
+    return numba.njit(**options, **_OPTIONS)(function)
+
+
+def view(function: Function) -> Function:
+    """Like `step`, for a function that returns a slice, which Numba allows only where it is inlined."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
+class _StepLibrary(codegen.JITCodeLibrary):
+    """A step's LLVM code, left for its kernel to optimise and emit. That saves a third of compile time."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # the copy that callers take in
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _StepCompiler(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        return super().define_pipelines()
 
 
 def cache_folder() -> Path:
@@ -65,9 +97,9 @@ class _KernelCache(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _path(self, signature: Any, target: Any) -> Path:
         module = self._function.__module__.rpartition(".")[2]
-        compiler_key = (numba.__version__, numba.config.BOUNDSCHECK, sys.version, codegen.magic_tuple())
+        compiler_key = (numba.__version__, numba.config.BOUNDSCHECK, sys.version, target.magic_tuple())
         key = repr((_source_digest(module), str(signature), compiler_key))
         return cache_folder() / f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basketry.engine.jit import kernel
+from basketry.engine.jit import kernel, unsigned
 
 Array = NDArray[Any]
 
@@ -15,7 +15,7 @@ class Sets(NamedTuple):
     """Sets of item codes, end to end, in Arrow's list layout. No set holds a code twice."""
 
     offsets: Array  # int64, from 0: set i is codes[offsets[i]:offsets[i + 1]]
-    codes: Array  # uint32
+    codes: Array  # uint32; a large result has narrower ones, and `widened()` is what kernels take
 
     @classmethod
     def from_lengths(cls, lengths: Array, codes: Array) -> "Sets":
@@ -30,6 +30,9 @@ class Sets(NamedTuple):
     def size(self) -> int:
         """The number of sets."""
         return len(self.offsets) - 1
+
+    def widened(self) -> "Sets":
+        return Sets(self.offsets, self.codes.astype(np.uint32, copy=False))
 
     def lengths(self) -> Array:
         return np.diff(self.offsets)
@@ -46,7 +49,7 @@ class Sets(NamedTuple):
         """The sets at the given positions."""
         rows = np.require(rows, np.int64, ["C", "W"])
         offsets = offsets_of(self.offsets[rows + 1] - self.offsets[rows])
-        taken = Sets(offsets, np.empty(offsets[-1], np.uint32))
+        taken = Sets(offsets, np.empty(offsets[-1], self.codes.dtype))
         copy_sets(self, rows, taken)
         return taken
 
@@ -69,10 +72,10 @@ def offsets_of(lengths: Array) -> Array:
 @kernel
 def copy_sets(source: Sets, rows: Array, target: Sets) -> None:
     for position in range(len(rows)):
-        start = np.uint64(source.offsets[rows[position]])
-        for entry in range(np.uint64(target.offsets[position]), np.uint64(target.offsets[position + 1])):
+        start = unsigned(source.offsets[rows[position]])
+        for entry in range(unsigned(target.offsets[position]), unsigned(target.offsets[position + 1])):
             target.codes[entry] = source.codes[start]
-            start += np.uint64(1)
+            start += unsigned(1)
 
 
 @kernel
@@ -80,5 +83,5 @@ def add_item_counts(sets: Sets, weights: Array, counts: Array) -> None:
     """Add each set's weight to the count of each of its items."""
     for row in range(len(weights)):
         weight = weights[row]
-        for entry in range(np.uint64(sets.offsets[row]), np.uint64(sets.offsets[row + 1])):
+        for entry in range(unsigned(sets.offsets[row]), unsigned(sets.offsets[row + 1])):
             counts[sets.codes[entry]] += weight

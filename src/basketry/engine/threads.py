@@ -2,8 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Part = TypeVar("Part")
@@ -14,19 +14,40 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(work: Callable[[Part], Result], parts: Iterable[Part], n_threads: int) -> list[Result]:
-    """`work` on each part, with the results in order. An error or Ctrl-C drops the parts not yet begun.
+def in_threads(
+    work: Callable[[Part], Result], parts: Iterable[Part], n_threads: int, stopped: bytearray | None = None
+) -> list[Result]:
+    """`work` on each part, with the results in order. The pool lasts one call, so no forked child inherits it.
 
-    The pool lasts for one call, so that a forked child inherits none.
+    An error or Ctrl-C drops the parts not yet begun, and sets `stopped[0]`, which long parts should poll.
+    The calling thread then only waits, because Ctrl-C cannot interrupt compiled code.
     """
     parts = list(parts)
-    if n_threads == 1 or len(parts) < 2:
+    if stopped is None and (n_threads == 1 or len(parts) < 2):
         return [work(part) for part in parts]
-    pool = ThreadPoolExecutor(min(n_threads, len(parts)))
+    pool = ThreadPoolExecutor(n_threads)
     try:
-        return list(pool.map(work, parts))
+        futures = [pool.submit(work, part) for part in parts]
+        running = set(futures)
+        while running:  # An untimed wait misses Ctrl-C on Windows, and where another thread gets the signal.
+            done, running = wait(running, timeout=0.1, return_when=FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+        return [future.result() for future in futures]
     finally:
+        if stopped is not None:
+            stopped[0] = 1
         pool.shutdown(cancel_futures=True)
+
+
+def share_out(work: Callable[[Iterator[Part]], Result], parts: Iterable[Part], n_threads: int) -> list[Result]:
+    """Call `work` once in each thread, with an iterator over the parts that no other thread has taken."""
+    parts = list(parts)
+    waiting, stopped = iter(parts), bytearray(1)
+    if n_threads == 1 or len(parts) < 2:
+        return [work(waiting)]
+    queues = [itertools.takewhile(lambda _: not stopped[0], waiting) for _ in parts[:n_threads]]
+    return in_threads(work, queues, n_threads, stopped)
 
 
 def spans(size: int, step: int) -> list[tuple[int, int]]:

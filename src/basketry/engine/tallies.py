@@ -1,0 +1,35 @@
+"""A tally is one uint64: a count of baskets in the low 40 bits, and their fingerprint above.
+
+Each basket's fingerprint is a random number, and tallies add with wrap-around. So itemsets that occur in
+the same baskets have the same tally, and others seldom do, at no cost beyond that of counting.
+"""
+
+import numpy as np
+
+from basketry.engine.jit import step, unsigned
+from basketry.engine.sets import Array
+
+COUNT_BITS = 40
+COUNT_MASK = unsigned(2**COUNT_BITS - 1)
+
+# Numba widens a mix of signed and unsigned integers to a float, so kernels need unsigned constants.
+ZERO = unsigned(0)
+ONE = unsigned(1)
+_GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
+
+
+def with_fingerprints(weights: Array) -> Array:
+    noise = np.random.default_rng(0).integers(0, 2**64, len(weights), dtype=np.uint64)
+    return (noise & ~COUNT_MASK) | weights.view(np.uint64)
+
+
+@step
+def count_of(tally: np.uint64) -> np.uint64:
+    return tally & COUNT_MASK
+
+
+@step
+def slot_of(key: np.uint64, n_slots: int) -> np.uint64:
+    """Where a key goes in a hash table of fewer than 2**32 slots."""
+    half = unsigned(32)
+    return ((key * _GOLDEN_RATIO >> half) * unsigned(n_slots)) >> half
