@@ -18,6 +18,10 @@ _HOMES = {
     "count_itemsets": "mining",
     "mine_itemsets": "mining",
     "read": "reading",
+    "Rules": "rules",
+    "load": "loading",
+    "mine_rules": "mining",
+    "OutputError": "errors",
 }
 __all__ = list(_HOMES)
 
@@ -25,14 +29,18 @@ if TYPE_CHECKING:
     from basketry.baskets import Baskets as Baskets
     from basketry.errors import BasketryError as BasketryError
     from basketry.errors import InputError as InputError
+    from basketry.errors import OutputError as OutputError
     from basketry.errors import SettingError as SettingError
     from basketry.errors import TooManyResults as TooManyResults
     from basketry.estimators import FPGrowth as FPGrowth
     from basketry.fptree import FPTree as FPTree
     from basketry.itemsets import Itemsets as Itemsets
+    from basketry.loading import load as load
     from basketry.mining import count_itemsets as count_itemsets
     from basketry.mining import mine_itemsets as mine_itemsets
+    from basketry.mining import mine_rules as mine_rules
     from basketry.reading import read as read
+    from basketry.rules import Rules as Rules
 
 
 def __getattr__(name: str) -> Any:

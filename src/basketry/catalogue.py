@@ -1,8 +1,10 @@
 """The label table: what each item code stands for, and which item a user's label means."""
 
+import contextlib
 import difflib
+import gc
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -71,16 +73,15 @@ class Catalogue:
         if labels.dtype == pl.String:
             dtype = self._id_enum if ids else self._name_enum
             layout = pl.Series(dtype=pl.List(dtype)).to_arrow().type
-            indices = _arrow_view(
-                sets.codes.astype(f"u{layout.value_type.index_type.byte_width}", copy=False)
-            )
+            indices = arrow_view(sets.codes.astype(f"u{layout.value_type.index_type.byte_width}", copy=False))
             values = pa.DictionaryArray.from_arrays(indices, labels.to_arrow(), ordered=True, safe=False)
         else:
-            values = labels.to_arrow().take(_arrow_view(sets.codes))
-            layout = pa.large_list(values.type)
-        return pl.Series(
-            pa.Array.from_buffers(layout, sets.size, [None, pa.py_buffer(sets.offsets)], children=[values])
-        )
+            values = labels.to_arrow().take(arrow_view(sets.codes))
+            layout = None
+        return pl.Series(arrow_lists(sets.offsets, values, layout))
+
+    def python_lists(self, sets: Sets, *, ids: bool = False) -> list[list[Any]]:
+        return python_sets(sets, self.ids.to_list() if ids else self.labels, list)
 
     @cached_property
     def _name_enum(self) -> pl.Enum:
@@ -101,8 +102,37 @@ class Catalogue:
         return {tidy_key(text): code for text, code in self._codes.items()}
 
 
-def _arrow_view(numbers: Array) -> pa.Array:
+def arrow_view(numbers: Array) -> pa.Array:
     """Numbers as an Arrow array. `pa.array` would import pandas, which takes half a second."""
-    return pa.Array.from_buffers(
-        pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)]
-    )
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
+
+
+def arrow_lists(offsets: Array, values: pa.Array, layout: pa.DataType | None = None) -> pa.Array:
+    layout = layout or pa.large_list(values.type)
+    return pa.Array.from_buffers(layout, len(offsets) - 1, [None, pa.py_buffer(offsets)], children=[values])
+
+
+def python_sets(sets: Sets, labels: Sequence[Any], container: Callable[[Any], Any]) -> list[Any]:
+    """Each set as a container of labels. Sets of one length are made together, with no Python loop."""
+    objects = np.fromiter(labels, object, len(labels))
+    lengths, made = sets.lengths(), np.empty(sets.size, object)
+    with _collector_paused():
+        for length in np.flatnonzero(np.bincount(lengths)):
+            rows = np.flatnonzero(lengths == length)
+            starts = sets.offsets[rows]
+            places = [objects[sets.codes[starts + place]].tolist() for place in range(length)]
+            members = zip(*places, strict=True) if length else [()] * len(rows)
+            made[rows] = np.fromiter(map(container, members), object, len(rows))
+        return made.tolist()
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The cycle collector would walk all the new containers again and again, which triples the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

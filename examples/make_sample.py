@@ -1,0 +1,73 @@
+"""Write sample_orders.csv: a year of orders in an invented grocery. All of it is synthetic.
+
+Run `python examples/make_sample.py`. The patterns below are planted; every other pairing is chance.
+"""
+
+import csv
+import random
+from datetime import datetime, timedelta
+from pathlib import Path
+
+N_ORDERS, N_CUSTOMERS = 1600, 400
+
+#: name: (unit price, share of the baskets that hold it for its own sake)
+PRODUCTS = {
+    "Milk": (1.20, 0.26), "Bread": (1.60, 0.22), "Eggs": (2.40, 0.15), "Bananas": (1.10, 0.15),
+    "Apples": (2.10, 0.11), "Coffee": (5.50, 0.10), "Tea": (3.20, 0.10), "Pasta": (1.30, 0.10),
+    "Cheddar": (3.80, 0.08), "Yogurt": (1.70, 0.08), "Chicken": (5.90, 0.08), "Rice": (1.90, 0.07),
+    "Butter": (2.60, 0.05), "Potatoes": (1.50, 0.07), "Orange juice": (2.30, 0.06), "Beer": (6.50, 0.07),
+    "Red wine": (8.90, 0.06), "Tortilla chips": (1.80, 0.06), "Burgers": (4.40, 0.05), "Chocolate": (1.90, 0.06),
+    "Onions": (0.90, 0.06), "Flour": (1.10, 0.06), "Sugar": (1.20, 0.06), "Strawberries": (3.10, 0.05),
+    "Scones": (2.20, 0.02), "Jam": (2.40, 0.02), "Tomato sauce": (1.70, 0.02), "Parmesan": (4.20, 0.01),
+    "Salsa": (2.10, 0.01), "Burger buns": (1.40, 0.01), "Granola": (3.40, 0.02), "Cream": (1.60, 0.02),
+    "Brie": (3.60, 0.02), "Curry paste": (2.50, 0.01), "Olive oil": (6.20, 0.03), "Washing-up liquid": (1.50, 0.04),
+}  # fmt: skip
+
+#: With all of these in a basket, this one joins with a chance that is (in the North, in the South).
+PATTERNS = [
+    (["Tea"], "Scones", (0.5, 0.5)),
+    (["Scones"], "Jam", (0.55, 0.55)),
+    (["Pasta"], "Tomato sauce", (0.6, 0.6)),
+    (["Pasta", "Tomato sauce"], "Parmesan", (0.5, 0.5)),
+    (["Tortilla chips"], "Salsa", (0.65, 0.65)),
+    (["Burgers"], "Burger buns", (0.75, 0.75)),
+    (["Bread"], "Butter", (0.25, 0.25)),
+    (["Yogurt"], "Granola", (0.35, 0.35)),
+    (["Strawberries"], "Cream", (0.45, 0.45)),
+    (["Rice"], "Curry paste", (0.35, 0.35)),
+    (["Red wine"], "Brie", (0.02, 0.75)),
+    ([], "Beer", (0.12, 0.0)),
+]
+
+
+def order_lines():
+    chance = random.Random(2024)
+    skus = {name: f"P{number}" for number, name in enumerate(PRODUCTS, 10)}
+    for order in range(N_ORDERS):
+        customer, basket = int(chance.random() * N_CUSTOMERS), []
+        while not basket:
+            basket = [name for name, (_, share) in PRODUCTS.items() if chance.random() < share]
+        for causes, effect, chances in PATTERNS:
+            if effect not in basket and set(causes) <= set(basket) and chance.random() < chances[customer % 2]:
+                basket.append(effect)
+        day = (datetime(2025, 1, 1) + timedelta(days=order * 365 // N_ORDERS)).date()
+        for name in basket:
+            quantity = 1 + (chance.random() < 0.2)
+            region = ("North", "South")[customer % 2]
+            yield (
+                1001 + order,
+                day,
+                f"C{customer}",
+                region,
+                skus[name],
+                name,
+                quantity,
+                f"{PRODUCTS[name][0]:.2f}",
+            )
+
+
+if __name__ == "__main__":
+    with Path(__file__).with_name("sample_orders.csv").open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["order_id", "date", "customer", "region", "sku", "description", "quantity", "unit_price"])
+        writer.writerows(order_lines())

@@ -1,0 +1,63 @@
+"""Short tables for people to read, in a terminal or a notebook."""
+
+import html
+import io
+import math
+import re
+from typing import Any
+
+import polars as pl
+
+# Control characters could move a terminal's cursor, and direction marks could reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(label: Any) -> str:
+    """A label as text, with control characters spelled out."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(label))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(repr(text) if "," in text else text for text in map(printable, value))
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1000 <= abs(value) < math.inf else f"{value:#.4g}"
+    return "" if value is None else printable(value)
+
+
+def rich_table(frame: pl.DataFrame) -> Any:
+    from rich import box, table, text
+
+    drawn = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, dtype in frame.schema.items():
+        number = dtype.is_numeric()
+        drawn.add_column(
+            text.Text(printable(name)), justify="right" if number else "left", no_wrap=number, overflow="fold"
+        )
+    for row in frame.iter_rows():
+        drawn.add_row(*(text.Text(cell_text(value)) for value in row))
+    return drawn
+
+
+def text_table(heading: str, frame: pl.DataFrame, footing: str) -> str:
+    from rich.console import Console
+
+    page = io.StringIO()
+    if len(frame):
+        Console(file=page, width=120, color_system=None, force_jupyter=False).print(rich_table(frame))
+    return "\n".join(line.rstrip() for line in [heading, *page.getvalue().splitlines(), footing] if line)
+
+
+def html_table(heading: str, frame: pl.DataFrame, footing: str) -> str:
+    def row(tag: str, values: Any) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(cell_text(value))}</{tag}>" for value in values) + "</tr>"
+
+    body = "".join(row("td", values) for values in frame.iter_rows())
+    table = f"<table><thead>{row('th', frame.columns)}</thead><tbody>{body}</tbody></table>"
+    content = f"<p>{html.escape(heading)}</p>{table}<p>{html.escape(footing)}</p>"
+    # The class stops a notebook from typesetting whatever lies between two dollar signs.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'

@@ -1,0 +1,102 @@
+"""Matching carts against itemsets and rules that were mined from other baskets."""
+
+import warnings
+
+import numpy as np
+import polars as pl
+
+from basketry.baskets import Baskets
+from basketry.catalogue import Catalogue
+from basketry.engine.ranking import Offers, best_offers
+from basketry.engine.recoding import NO_ITEM, recode
+from basketry.engine.sets import Array, Sets
+from basketry.engine.threads import available_cores, in_threads, spans
+from basketry.engine.trie import Matcher
+from basketry.thresholds import check_whole
+
+_CARTS_PER_CALL = 1 << 10
+
+
+def in_catalogue(baskets: Baskets, catalogue: Catalogue) -> Sets:
+    """Baskets in the codes of another catalogue, without the items that it does not know."""
+    own = baskets.catalogue
+    if own is catalogue:
+        return baskets.sets
+    codes = [catalogue.find(label) for label in own.ids.to_list()]
+    if own.names is not own.ids and catalogue.names is catalogue.ids and codes.count(None) == len(codes):
+        codes = [catalogue.find(label) for label in own.labels]
+    if codes and codes.count(None) == len(codes):
+        example = f" such as {catalogue.labels[0]!r}" if len(catalogue) else ""
+        message = f"None of these items, such as {own.labels[0]!r}, is among those that were mined{example}."
+        warnings.warn(message, stacklevel=4)
+    new_codes = np.array([NO_ITEM if code is None else code for code in codes], np.uint32)
+    return recode(Sets(baskets.sets.offsets.copy(), baskets.sets.codes.copy()), new_codes, len(catalogue))[0]
+
+
+class Adviser:
+    """Rules indexed by antecedent, to rank the items that they suggest for a cart.
+
+    Args:
+        sides: Sets, of which `antecedents` names one for each rule.
+        consequents: Each rule's consequent.
+        fill: Codes, best first, for the places that no rule fills. They have a score of 0.
+    """
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        sides: Sets,
+        antecedents: Array,
+        consequents: Sets,
+        scores: Array,
+        fill: Array | None,
+    ) -> None:
+        used, antecedents = np.unique(antecedents, return_inverse=True)
+        nothing = Sets(np.zeros(2, np.int64), np.empty(0, np.uint32))
+        self._catalogue, self._reasons = catalogue, Sets.concat([sides.take(used), nothing])
+        self._matcher = Matcher(self._reasons, len(catalogue))
+
+        # Best first. Equal scores rank by label, and for one item the shorter reason comes first.
+        rules = consequents.owners()
+        items, reasons, scores = consequents.codes, antecedents[rules], scores[rules]
+        order = np.lexsort((self._reasons.lengths()[reasons], items, -scores))[: np.count_nonzero(~np.isnan(scores))]
+        fill = np.empty(0, np.uint32) if fill is None else fill
+        self._items = np.concatenate([items[order], fill]).astype(np.uint32)
+        self._reason_of = np.concatenate([reasons[order], np.full(len(fill), len(used))])
+        self._scores = np.concatenate([scores[order], np.zeros(len(fill))])
+
+        distinct = self._matcher.distinct_of[self._reason_of]
+        kept = np.arange(len(distinct))
+        if len(items) > consequents.size:
+            kept = np.unique(distinct << 32 | self._items, return_index=True)[1]
+        grouped = np.sort(distinct[kept] << 32 | kept).astype(np.uint32)
+        by_antecedent = Sets.from_lengths(np.bincount(distinct[kept], minlength=self._matcher.n_distinct), grouped)
+        self._offers = Offers(by_antecedent, self._items)
+
+    def suggest(self, carts: Baskets, k: int) -> Sets:
+        """The codes of up to `k` items for each cart, best first."""
+        chosen = self._choose(carts, k)
+        return Sets(chosen.offsets, self._items[chosen.codes])
+
+    def recommend(self, carts: Baskets, k: int, *, ids: bool = False) -> pl.DataFrame:
+        chosen = self._choose(carts, k)
+        offers, cart = chosen.codes, chosen.owners().astype(np.int64)
+        return pl.DataFrame(
+            {
+                "cart": cart,
+                "rank": np.arange(1, len(offers) + 1) - chosen.offsets[cart],
+                "item": self._catalogue.column(self._items[offers], ids=ids),
+                "score": self._scores[offers],
+                "because": self._catalogue.list_column(self._reasons.take(self._reason_of[offers]), ids=ids),
+            }
+        )
+
+    def _choose(self, baskets: Baskets, k: int) -> Sets:
+        check_whole("k", k or 0)
+        carts = in_catalogue(baskets, self._catalogue)
+
+        def choose(span: tuple[int, int]) -> Sets:
+            some = carts.slice(*span)
+            return best_offers(self._offers, some, self._matcher.matches(some, 1), int(k), len(self._catalogue))
+
+        return Sets.concat(in_threads(choose, spans(carts.size, _CARTS_PER_CALL), available_cores()))

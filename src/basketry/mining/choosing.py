@@ -1,0 +1,123 @@
+"""Choosing a threshold: the one that `top` asks for, or one that would fit in memory."""
+
+import contextlib
+import dataclasses
+import math
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
+from basketry.engine.sets import Array
+from basketry.engine.workspace import NO_LIMIT
+from basketry.errors import TooManyResults
+from basketry.mining.job import Effort, OverBudget
+from basketry.results import Results
+from basketry.thresholds import Threshold
+
+Found = TypeVar("Found", bound=Results)
+
+_FIRST_TRIAL_BYTES = 8e6
+_TRIAL_BYTES_PER_RESULT = 2000
+_ADVICE_BYTES = 64e6
+_ADVICE_TRIALS = 8
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Request(Generic[Found]):
+    """All of a call's settings but its threshold."""
+
+    noun: ClassVar[str]
+    default_floor: ClassVar[int]
+    shortest: ClassVar[int]  # the lowest `max_len` that can give anything
+
+    n_baskets: int
+    item_counts: Array
+    max_len: int = NO_LIMIT
+    effort: Effort
+
+    def find(self, min_count: int, budget: float) -> Found:
+        """The result at one threshold. Raises `OverBudget`."""
+        raise NotImplementedError
+
+    def find_top(self, wanted: int, min_count: int, budget: float, *, or_fewer: bool) -> Found | None:
+        """The result at the highest count, from `min_count` up, that gives `wanted` results."""
+        found = self.find(min_count, budget)
+        counts = self.counts_towards_top(found)
+        if len(counts) < wanted:
+            return found if or_fewer else None
+        return found.at_threshold(int(np.partition(counts, -wanted)[-wanted]))
+
+    def counts_towards_top(self, found: Found) -> Array:
+        return found.counts
+
+    def other_advice(self) -> str:
+        return ""
+
+    def quietly(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, effort=Effort(self.effort.n_threads), **changes)
+
+
+def answer(request: Request[Found], threshold: Threshold, max_bytes: float) -> Found:
+    """What a request gives at a threshold, or `TooManyResults` with a setting that fits."""
+    floor = threshold.count(request.n_baskets, request.default_floor)
+    with contextlib.suppress(OverBudget):
+        if threshold.wanted is None:
+            return request.find(floor, max_bytes)
+        return _descend(request, threshold.wanted, floor, max_bytes).chosen_for(threshold.wanted)
+    asked = f"at min_count={floor}" if threshold.wanted is None else f"for top={threshold.wanted}"
+    raise TooManyResults(
+        f"The {request.noun} {asked} would take more than max_memory ({_size(max_bytes)}). "
+        f"{_setting_that_fits(request, floor, min(max_bytes, _ADVICE_BYTES))}{request.other_advice()}"
+    )
+
+
+def _descend(request: Request[Found], wanted: int, floor: int, max_bytes: float) -> Found:
+    """Lower the count until it gives enough, in trials that are cut off early when they give far too much."""
+    counts = np.sort(request.item_counts)[::-1]
+    too_few, too_many, n_overflows = max(floor, int(counts.max(initial=0))) + 1, 0, 0
+    # In sparse data the results are mostly pairs, and so many pairs need about this many items.
+    trial = int(counts[min(math.isqrt(2 * wanted), len(counts) - 1)]) if len(counts) else floor
+    budget = min(max_bytes, max(_FIRST_TRIAL_BYTES, _TRIAL_BYTES_PER_RESULT * wanted))
+    while True:
+        trial = max(trial, floor)
+        try:
+            found = request.find_top(wanted, trial, budget, or_fewer=trial == floor)
+            if found is not None:
+                return found
+            too_few = trial
+        except OverBudget:
+            too_many, n_overflows = trial, n_overflows + 1
+        if too_many and budget < max_bytes and (too_few - too_many == 1 or n_overflows == 6):
+            trial, too_many, n_overflows, budget = too_many, 0, 0, min(max_bytes, 16 * budget)
+        elif too_many and too_few - too_many == 1:
+            raise OverBudget
+        else:
+            trial = (too_few + too_many) // 2
+
+
+def _setting_that_fits(request: Request[Any], too_low: int, budget: float) -> str:
+    """Try higher counts, then shorter lengths, under a budget that keeps each trial quick."""
+    low, high, advice = too_low, int(request.item_counts.max(initial=0)) + 1, ""
+    for _ in range(_ADVICE_TRIALS):
+        if high - low < 2:
+            break
+        trial = max(low + 1, math.isqrt(low * high))
+        size = _size_if_it_fits(request.quietly(), trial, budget)
+        low, high = (trial, high) if size is None else (low, trial)
+        advice = f"min_count={trial} fits, and gives {size:,}." if size else advice
+    for max_len in range(min(3, request.max_len - 1), request.shortest - 1, -1):
+        if not advice and (size := _size_if_it_fits(request.quietly(max_len=max_len), too_low, budget)):
+            advice = f"max_len={max_len} fits, and gives {size:,}."
+    return advice or f"Raise max_memory, or the threshold: min_count={high} fits."
+
+
+def _size_if_it_fits(request: Request[Any], min_count: int, budget: float) -> int | None:
+    try:
+        return len(request.find(min_count, budget))
+    except OverBudget:
+        return None
+
+
+def _size(n_bytes: float) -> str:
+    power = min(3, int(math.log(max(n_bytes, 1), 1000) + 1e-9))
+    return f"{n_bytes / 1000**power:.3g} {('bytes', 'kB', 'MB', 'GB')[power]}"

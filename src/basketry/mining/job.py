@@ -1,0 +1,158 @@
+"""One search of some baskets at one threshold: its root, its tasks, and its budget of memory."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from basketry.baskets import Baskets
+from basketry.engine.expansion import Listing, Selection, expand, listing_size
+from basketry.engine.found import Entries
+from basketry.engine.root import frequent_items, plant_root
+from basketry.engine.search import POSITION_BITS
+from basketry.engine.sets import Array, Sets, add_item_counts
+from basketry.engine.tallies import COUNT_MASK, with_fingerprints
+from basketry.engine.tasks import Searcher, run_tasks, split_tasks
+from basketry.engine.threads import available_cores
+from basketry.engine.workspace import ALL, CLOSED, COUNT, NO_LIMIT, Goal
+from basketry.errors import SettingError
+from basketry.progress import Meter, Progress
+from basketry.thresholds import check_whole
+
+_TASKS_FOR_PROGRESS = 200
+
+
+class OverBudget(Exception):
+    """A search would take more memory than it was given."""
+
+
+def listing_bytes(n_sets: float, n_items: float) -> float:
+    """The size of itemsets as a table: an offset, a count and a support for each, and a code for each item."""
+    return 24 * n_sets + 4 * n_items
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How a search is run."""
+
+    n_threads: int = 1
+    progress: Progress = False
+
+    @classmethod
+    def of(cls, n_jobs: int | None, progress: Progress = False) -> "Effort":
+        """`n_jobs` as scikit-learn counts it, except that None means every core."""
+        if isinstance(n_jobs, int) and n_jobs < 0:
+            n_jobs = max(1, available_cores() + 1 + n_jobs)
+        check_whole("n_jobs", n_jobs)
+        return cls(int(n_jobs or available_cores()), progress)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The part of the search space that is wanted. Arrays of flags are by item code."""
+
+    given: Array = field(default_factory=lambda: np.empty(0, np.uint32))  # codes that every itemset holds
+    anchors: Array | None = None  # an itemset holds at least one of these
+    free: Array | None = None  # and any number of these,
+    max_others: int = NO_LIMIT  # but only so many other items, which must be anchors
+
+
+class Job:
+    def __init__(self, baskets: Baskets, min_count: int, purpose: int, scope: Scope, effort: Effort) -> None:
+        self._scope, self.effort = scope, effort
+        paths, tallies, item_tallies = _conditional_paths(baskets, scope.given, fingerprints=purpose == CLOSED)
+        self._total = tallies.sum(keepdims=True)
+        ranked = frequent_items((item_tallies & COUNT_MASK).view(np.int64), min_count)
+        if len(ranked) >= 1 << POSITION_BITS:
+            raise SettingError(
+                f"{len(ranked):,} items are frequent; the limit is {2**POSITION_BITS - 1:,}. Raise the threshold."
+            )
+        # Tasks own an itemset by its last item, so with the anchors last, only they need to be owned.
+        anchor = np.ones(len(ranked), bool) if scope.anchors is None else scope.anchors[ranked]
+        free = np.ones(len(ranked), bool) if scope.free is None else scope.free[ranked]
+        groups = [ranked[free & ~anchor], ranked[free & anchor], ranked[~free & anchor]]
+        self._ranked = np.concatenate(groups)
+        self._goal = Goal(purpose, min(min_count, 2**62), NO_LIMIT, int(free.sum()), scope.max_others)
+        self._root = plant_root(paths, tallies, self._ranked, item_tallies, effort.n_threads)
+        at_least = _TASKS_FOR_PROGRESS if effort.progress else 1
+        self._tasks = split_tasks(self._root, len(groups[0]), effort.n_threads, at_least)
+
+    @property
+    def n_items(self) -> int:
+        return len(self._ranked)
+
+    def count(self, check: Callable[[int], None] | None = None) -> int:
+        """How many itemsets a COUNT job has. `check` sees a lower bound now and then, and may raise."""
+        searchers = self._run(self._goal, lambda _task, _batch, searcher: check and check(searcher.n_counted()))
+        return sum(searcher.n_counted() for searcher in searchers)
+
+    def listing(self, selection: Selection, budget: float) -> Listing:
+        """The selected itemsets of an ALL job."""
+
+        def cost(batch: Entries) -> float:
+            return listing_bytes(*listing_size(batch, len(self._scope.given), selection))
+
+        # Past a small part of the budget, only measure: a refusal must come before the memory is taken.
+        batches = self.collect(cost, budget, selection.max_len, keep=budget / 16)
+        if batches is None:
+            batches = self.collect(cost, budget, selection.max_len)
+        return self.expand(batches or [], selection)
+
+    def collect(
+        self, cost: Callable[[Entries], float], budget: float, max_len: int = NO_LIMIT, keep: float = np.inf
+    ) -> list[Entries] | None:
+        """The job's entries in order, or None if they take more than `keep` bytes. Raises past the budget."""
+        by_task: list[list[Entries]] = [[] for _ in range(len(self._tasks) + 1)]
+        spent, held, lock = 0.0, 0, threading.Lock()
+
+        def receive(task: int, batch: Entries, _searcher: object = None) -> None:
+            nonlocal spent, held
+            price = cost(batch)
+            with lock:
+                spent += price
+                held += batch.nbytes if price else 0
+            if not spent <= budget:
+                raise OverBudget
+            if price and held <= keep:
+                by_task[task].append(batch)
+
+        n_given = len(self._scope.given)
+        if n_given and self._total[0] & COUNT_MASK >= self._goal.min_count:
+            nothing = Sets(np.zeros(2, np.int64), np.empty(0, np.uint32))
+            receive(-1, Entries(nothing, np.zeros(1, np.uint32), self._total))
+        if max_len > n_given:
+            self._run(self._goal._replace(max_len=max_len - n_given), receive)
+        return [batch for batches in by_task for batch in batches] if held <= keep else None
+
+    def expand(self, batches: list[Entries], selection: Selection) -> Listing:
+        return expand(batches, self._ranked, self._scope.given, selection, self.effort.n_threads)
+
+    def _run(self, goal: Goal, receive: Callable[[int, Entries, Searcher], object]) -> list[Searcher]:
+        with Meter(self.effort.progress, len(self._tasks)) as meter:
+            return run_tasks(self._root, goal, self._tasks, self.effort.n_threads, receive, meter.advance)
+
+
+def count_frequent(baskets: Baskets, min_count: int, effort: Effort, check: Callable[[int], None] | None = None) -> int:
+    return Job(baskets, min_count, COUNT, Scope(), effort).count(check)
+
+
+def list_frequent(
+    baskets: Baskets, min_count: int, scope: Scope, selection: Selection, effort: Effort, budget: float
+) -> Listing:
+    return Job(baskets, min_count, ALL, scope, effort).listing(selection, budget)
+
+
+def _conditional_paths(baskets: Baskets, given: Array, *, fingerprints: bool) -> tuple[Sets, Array, Array]:
+    """The baskets that hold all the given items, their tallies, and the tally of each other item in them."""
+    paths, weights = baskets.sets, baskets.weights
+    if len(given):
+        rows = np.flatnonzero(paths.count_entries(np.isin(paths.codes, given)) == len(given))
+        paths, weights = paths.take(rows), weights[rows]
+    elif not fingerprints:
+        return paths, weights.view(np.uint64), baskets.item_counts.view(np.uint64)
+    tallies = with_fingerprints(weights) if fingerprints else weights.view(np.uint64)
+    item_tallies = np.zeros(len(baskets.catalogue), np.int64)
+    add_item_counts(paths, tallies.view(np.int64), item_tallies)
+    item_tallies[given] = 0
+    return paths, tallies, item_tallies.view(np.uint64)

@@ -1,0 +1,100 @@
+"""The four kinds of itemsets. Tasks prune by what they have seen; the filters here settle what is left."""
+
+import contextlib
+import dataclasses
+
+import numpy as np
+
+from basketry.baskets import Baskets
+from basketry.engine.expansion import Listing, Selection
+from basketry.engine.found import Entries, closed_entries
+from basketry.engine.lattice import MISSING, link_subsets, without_entries
+from basketry.engine.trie import Matcher
+from basketry.engine.workspace import ALL, CLOSED, MAXIMAL, NO_LIMIT
+from basketry.mining.job import Effort, Job, OverBudget, Scope, list_frequent
+
+KINDS = ("all", "closed", "maximal", "generators")
+
+#: Candidates take this many times their own size while they are searched for and filtered.
+_WORKING_FACTOR = 4
+#: A length limit is tried by listing everything one item longer, if that takes no more than this.
+_SHORTCUT_BYTES = 32e6
+
+
+@dataclasses.dataclass(frozen=True)
+class Finder:
+    baskets: Baskets
+    min_count: int
+    scope: Scope
+    effort: Effort
+    budget: float
+
+    def find(self, kind: str, selection: Selection) -> Listing:
+        if kind == "all":
+            return self._frequent(selection, self.budget)
+        if kind == "generators":
+            listing = self._generators(selection.max_len)
+        elif selection.max_len < NO_LIMIT:
+            listing = self._short(kind, selection.max_len)
+        else:
+            listing = self._closed() if kind == "closed" else self._maximal()
+        return listing.where(_is_selected(listing, selection))
+
+    def highest_count_with_maximal(self, wanted: int, selection: Selection) -> int | None:
+        """The highest threshold, from `min_count` up, at which `wanted` selected itemsets are maximal.
+
+        That number can fall as the threshold does. A closed set is maximal at the thresholds above the
+        count of its commonest superset, up to its own count.
+        """
+        closed = self._closed()
+        selected = closed.where(_is_selected(closed, selection))
+        enters, leaves = np.sort(selected.counts), np.sort(self._best_superset(selected, closed))
+        n_maximal = np.searchsorted(leaves, enters) - np.searchsorted(enters, enters)
+        return int(enters[n_maximal >= wanted].max(initial=0)) or None
+
+    def _frequent(self, selection: Selection, budget: float) -> Listing:
+        return list_frequent(self.baskets, self.min_count, self.scope, selection, self.effort, budget)
+
+    def _candidates(self, purpose: int) -> tuple[Job, list[Entries]]:
+        job = Job(self.baskets, self.min_count, purpose, self.scope, self.effort)
+        return job, job.collect(lambda batch: batch.size and _WORKING_FACTOR * batch.nbytes, self.budget) or []
+
+    def _closed(self) -> Listing:
+        job, batches = self._candidates(CLOSED)
+        return job.expand(closed_entries(batches, job.n_items, self.effort.n_threads), Selection())
+
+    def _maximal(self) -> Listing:
+        job, batches = self._candidates(MAXIMAL)
+        candidates = job.expand([batch.whole() for batch in batches], Selection())
+        return candidates.where(self._best_superset(candidates, candidates) == 0)
+
+    def _short(self, kind: str, max_len: int) -> Listing:
+        """Short closed or maximal sets. Where they are few, the long ones need not be searched for."""
+        with contextlib.suppress(OverBudget):
+            listing = self._frequent(Selection(0, max_len + 1), min(self.budget, _SHORTCUT_BYTES))
+            short = listing.where(listing.sets.lengths() <= max_len)
+            best = self._best_superset(short, listing)
+            return short.where(best < (short.counts if kind == "closed" else 1))
+        return self._closed() if kind == "closed" else self._maximal()
+
+    def _generators(self, max_len: int) -> Listing:
+        """A generator is a core, and each of its subsets with one item less is a commoner core."""
+        job = Job(self.baskets, self.min_count, ALL, self.scope, self.effort)
+        cores = job.listing(Selection(0, max_len, max_perfect=0), self.budget / 2)
+        sets = cores.sets.widened()
+        links = link_subsets(sets, self.effort.n_threads)
+        subset_counts = np.concatenate([cores.counts, [len(self.baskets), 0]])[np.minimum(links, sets.size + 1)]
+        if len(self.scope.given):
+            outside = np.flatnonzero(np.isin(sets.codes, self.scope.given) & (links == MISSING))
+            matcher = Matcher(without_entries(sets, outside), len(self.baskets.catalogue))
+            subset_counts[outside] = matcher.count(self.baskets.sets, self.baskets.weights, self.effort.n_threads)
+        return cores.where(np.minimum.reduceat(subset_counts, sets.offsets[:-1]) > cores.counts)
+
+    def _best_superset(self, listing: Listing, among: Listing) -> np.ndarray:
+        matcher = Matcher(listing.sets.widened(), len(self.baskets.catalogue))
+        return matcher.heaviest_superset(among.sets.widened(), among.counts, self.effort.n_threads)
+
+
+def _is_selected(listing: Listing, selection: Selection) -> np.ndarray:
+    lengths = listing.sets.lengths()
+    return (selection.min_len <= lengths) & (lengths <= selection.max_len)

@@ -1,0 +1,171 @@
+"""Mining rules."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from basketry.baskets import Baskets
+from basketry.engine.expansion import Listing, Selection
+from basketry.engine.lattice import MISSING, Lattice, link_subsets, with_subsets
+from basketry.engine.rulegen import RuleGoal, find_rules
+from basketry.engine.sets import Sets
+from basketry.engine.trie import Matcher
+from basketry.engine.workspace import NO_LIMIT
+from basketry.errors import SettingError
+from basketry.itemsets import Itemsets
+from basketry.mining.choosing import Request, answer
+from basketry.mining.job import Effort, OverBudget, Scope, list_frequent, listing_bytes
+from basketry.origin import Origin
+from basketry.progress import Progress
+from basketry.reading import as_baskets
+from basketry.rules import Rules, allowed_items
+from basketry.thresholds import Threshold, check_between, check_whole, memory_limit
+
+#: A rule as a row of a table, apart from its items: two offsets, a count and four measures.
+_RULE_BYTES = 56
+#: Itemsets take this many times their own size once they are hashed and linked.
+_LATTICE_FACTOR = 2
+
+
+def mine_rules(
+    data: Any,
+    min_support: float | None = None,
+    *,
+    min_count: int | None = None,
+    top: int | None = None,
+    min_confidence: float = 0.2,
+    min_lift: float | None = None,
+    max_len: int | None = None,
+    max_consequent_len: int | None = 1,
+    antecedent: Any = None,
+    consequent: Any = None,
+    max_memory: int | str | None = None,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+) -> Rules:
+    """Find rules of the form "baskets with these items also hold those".
+
+    Args:
+        data: Baskets, anything that `read` takes, or `Itemsets` that hold every subset.
+        min_support: The least share of the baskets that must hold both sides, in (0, 1].
+        min_count: The same, as a number of baskets.
+        top: Choose the highest count that gives this many rules. A threshold beside it is a floor. With no
+            threshold at all, `top` is 1000 for baskets, and itemsets keep their own threshold.
+        min_confidence: The least share of the antecedent's baskets that must hold the consequent.
+        min_lift: The least ratio of the confidence to the consequent's support.
+        max_len: The most items on both sides together.
+        max_consequent_len: The most items in a consequent; None for any number.
+        antecedent: The item or items allowed in an antecedent.
+        consequent: The item or items allowed in a consequent.
+        max_memory: Bytes, or a size such as "2 GB". A larger result raises `TooManyResults`.
+        n_jobs: Threads to use; by default, one for each core.
+        progress: True for a bar on standard error, or a function of the share that is done.
+    """
+    threshold, max_bytes = Threshold(min_support, min_count, top), memory_limit(max_memory)
+    effort = Effort.of(n_jobs, progress)
+    check_between("min_confidence", min_confidence, 0, 1)
+    check_between("min_lift", min_lift or 0, 0)
+    check_whole("max_len", max_len, lowest=2)
+    check_whole("max_consequent_len", max_consequent_len)
+    source: Baskets | Itemsets
+    if isinstance(data, Itemsets):
+        source, origin, threshold = data, data.origin, _threshold_within(data, threshold)
+        max_len = min(max_len or NO_LIMIT, max(2, origin.settings["max_len"] or NO_LIMIT))
+    else:
+        source = as_baskets(data)
+        origin = Origin.of(source, 0, {})
+    sides = {"antecedent": antecedent, "consequent": consequent}
+    settings: dict[str, Any] = {
+        "min_confidence": float(min_confidence),
+        "min_lift": float(min_lift or 0),
+        "max_consequent_len": int(min(max_consequent_len or NO_LIMIT, NO_LIMIT)),
+        **{
+            side: None if items is None else origin.catalogue.require(items, side).tolist()
+            for side, items in sides.items()
+        },
+    }
+    request = RuleRequest(
+        source=source,
+        origin=dataclasses.replace(origin, settings=settings),
+        n_baskets=origin.n_baskets,
+        item_counts=origin.item_counts[allowed_items(settings["consequent"], len(origin.catalogue))],
+        max_len=int(min(max_len or NO_LIMIT, NO_LIMIT)),
+        effort=effort,
+    )
+    return answer(request, threshold, max_bytes)
+
+
+def _threshold_within(itemsets: Itemsets, threshold: Threshold) -> Threshold:
+    """The threshold for rules from itemsets, which can be no lower than their own."""
+    settings = itemsets.origin.settings
+    if settings["kind"] != "all" or settings["containing"] or settings["min_len"] > 1:
+        raise _lacking_subsets()
+    if not threshold.is_fixed:
+        floor = max(itemsets.min_count, RuleRequest.default_floor if threshold.top else 1)
+        return Threshold(min_count=floor, top=threshold.top)
+    if threshold.count(itemsets.n_baskets) < itemsets.min_count:
+        raise SettingError(
+            f"These itemsets were mined at min_count={itemsets.min_count}, so they lack the rules below that. "
+            "Pass the baskets to mine_rules instead."
+        )
+    return threshold
+
+
+def _lacking_subsets() -> SettingError:
+    return SettingError(
+        "Rules need the count of every subset, and these itemsets lack some: they are closed, maximal or "
+        "generators, or were cut by min_len, containing, top() or filter(). Pass the baskets to mine_rules instead."
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RuleRequest(Request[Rules]):
+    noun = "rules"
+    default_floor = 5
+    shortest = 2
+
+    source: Baskets | Itemsets
+    origin: Origin
+
+    def find(self, min_count: int, budget: float) -> Rules:
+        settings, n_codes = self.origin.settings, len(self.origin.catalogue)
+        sides = (allowed_items(settings[side], n_codes) for side in Rules.set_columns)
+        goal = RuleGoal(settings["min_confidence"], settings["min_lift"], settings["max_consequent_len"], *sides)
+        if isinstance(self.source, Itemsets):
+            lattice = self._link(self.source, min_count)
+        else:
+            lattice = self._mine(self.source, min_count, goal, budget / _LATTICE_FACTOR)
+        rule_bytes = _RULE_BYTES + 4 * len(lattice.sets.codes) / lattice.sets.size
+        rows = find_rules(lattice, goal, int(min(budget / rule_bytes, 2**32 - 1)), self.effort.n_threads)
+        if rows is None:
+            raise OverBudget
+        settings = {**settings, "max_len": None if self.max_len == NO_LIMIT else self.max_len}
+        return Rules.in_lattice(lattice, rows, dataclasses.replace(self.origin, min_count=min_count, settings=settings))
+
+    def other_advice(self) -> str:
+        return " A higher min_confidence, or items for antecedent= or consequent=, also give fewer."
+
+    def _link(self, itemsets: Itemsets, min_count: int) -> Lattice:
+        wanted = (itemsets.counts >= min_count) & (itemsets.sets.lengths() <= self.max_len)
+        sets, counts = Listing(itemsets.sets.widened(), itemsets.counts).where(wanted)
+        links = link_subsets(sets, self.effort.n_threads)
+        if (links == MISSING).any():
+            raise _lacking_subsets()
+        return Lattice.of(sets, counts, links, self.n_baskets)
+
+    def _mine(self, baskets: Baskets, min_count: int, goal: RuleGoal, budget: float) -> Lattice:
+        """Search only for itemsets that can give a rule, then count those of their subsets that cannot."""
+
+        def check(sets: Sets) -> None:
+            if listing_bytes(sets.size, len(sets.codes)) > budget:
+                raise OverBudget
+
+        scope = Scope(anchors=goal.may_follow, free=goal.may_precede, max_others=goal.max_consequent_len)
+        mined = list_frequent(baskets, min_count, scope, Selection(1, self.max_len), self.effort, budget)
+        sets, links = with_subsets(mined.sets.widened(), self.effort.n_threads, check)
+        counts = mined.counts
+        if sets.size > len(counts):
+            matcher = Matcher(sets.slice(len(counts), sets.size), len(baskets.catalogue))
+            counts = np.concatenate([counts, matcher.count(baskets.sets, baskets.weights, self.effort.n_threads)])
+        return Lattice.of(sets, counts, links, self.n_baskets)

@@ -1,0 +1,21 @@
+"""Sorting sets by their labels."""
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.catalogue import arrow_view
+from basketry.engine.sets import Array, Sets
+
+
+def sort_order(values: Array, tie_breaks: list[Sets]) -> Array:
+    """Ascending by value, then by sets. Codes ascend with labels, so big-endian bytes sort as labels do."""
+    import pyarrow.compute as pc
+
+    columns = [arrow_view(values)]
+    for sets in tie_breaks:
+        width = np.min_scalar_type(sets.codes.max(initial=0)).itemsize
+        buffers = [None, pa.py_buffer(sets.offsets * width), pa.py_buffer(sets.codes.astype(f">u{width}"))]
+        columns.append(pa.Array.from_buffers(pa.large_binary(), sets.size, buffers))
+    keys = pa.record_batch(columns, names=[str(number) for number in range(len(columns))])
+    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.schema.names])
+    return np.frombuffer(order.buffers()[1], np.int64, len(order))

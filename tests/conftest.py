@@ -1,0 +1,40 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("thorough", settings.get_profile("seeded"), derandomize=False, max_examples=2000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+PROJECT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("BASKETRY_DATA", PROJECT.parent / "shared" / "data")).resolve()
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of public data sets, which the project does not hold."""
+    if not (DATA / "expected.json").exists():
+        pytest.skip("the public data sets are absent: set BASKETRY_DATA to their folder")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def expected(data_dir):
+    """For each public file: its `read` options, its size, and counts of its itemsets and rules."""
+    return json.loads((data_dir / "expected.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The bundled order lines."""
+    return PROJECT / "examples" / "sample_orders.csv"

@@ -1,0 +1,110 @@
+"""Naive twins of the engine, written from the definitions, and strategies that feed both."""
+
+import itertools
+import random
+
+import numpy as np
+from hypothesis import strategies as st
+
+import basketry as bk
+from basketry.baskets import Baskets
+
+small_baskets = st.lists(st.lists(st.sampled_from("abcdefgh"), max_size=8), min_size=1, max_size=24).filter(any)
+
+
+def words(text):
+    """Baskets from words of one-letter items; `pq*7` is seven baskets `pq`."""
+    parts = (word.partition("*") for word in text.split())
+    return [list(letters) for letters, _, times in parts for _ in range(int(times or 1))]
+
+
+def random_baskets(seed, n_baskets, n_items, size):
+    """Baskets of about `size` items, some of them near-copies of earlier ones."""
+    chance, baskets = random.Random(seed), []
+    for _ in range(n_baskets):
+        copied = chance.choice(baskets)[1:] if baskets and chance.random() < 0.3 else []
+        fresh = chance.sample(range(n_items), min(n_items, chance.randint(0, 1 if copied else 2 * size)))
+        baskets.append(list(dict.fromkeys(copied + fresh)))
+    return baskets
+
+
+def weighted(baskets, weights):
+    plain = bk.read(baskets)
+    return Baskets(plain.sets, np.array(weights, np.int64), plain.catalogue)
+
+
+def count(baskets, items):
+    return sum(set(items) <= set(basket) for basket in baskets)
+
+
+def frequent(baskets, min_count, max_len=None, weights=None):
+    """Every frequent itemset with its count, by trying each larger item on each frequent set."""
+    rows = list(zip(map(set, baskets), weights or itertools.repeat(1), strict=False))
+    found, waiting = {}, [((), rows)]
+    while waiting:
+        items, rows = waiting.pop()
+        for item in {item for basket, _ in rows for item in basket if not items or item > items[-1]}:
+            holders = [row for row in rows if item in row[0]]
+            if (total := sum(weight for _, weight in holders)) >= min_count:
+                found[frozenset((*items, item))] = total
+                if len(items) + 1 != max_len:
+                    waiting.append(((*items, item), holders))
+    return found
+
+
+def of_kind(found, kind, n_baskets):
+    """The closed sets, maximal sets or generators among all frequent itemsets."""
+    counts, spoiled = {frozenset(): n_baskets, **found}, set()
+    for items, total in found.items():
+        for subset in (items - {item} for item in items):
+            if kind == "maximal" or (kind == "closed" and counts[subset] == total):
+                spoiled.add(subset)
+            elif kind == "generators" and counts[subset] == total:
+                spoiled.add(items)
+    return {items: total for items, total in found.items() if items not in spoiled}
+
+
+def subsets(items, longest=None):
+    sizes = range(len(items) + 1 if longest is None else longest + 1)
+    return [frozenset(chosen) for size in sizes for chosen in itertools.combinations(items, size)]
+
+
+def rules(
+    baskets,
+    min_count,
+    min_confidence=0.2,
+    min_lift=None,
+    max_len=None,
+    max_consequent_len=1,
+    antecedent=None,
+    consequent=None,
+):
+    """{(antecedent, consequent): (count, antecedent count, consequent count)}"""
+    found, result = frequent(baskets, min_count, max_len), {}
+    for items, total in found.items():
+        for right in subsets(items, max_consequent_len):
+            left = items - right
+            if not left or not right or total / found[left] < min_confidence:
+                continue
+            if total * len(baskets) / (found[left] * found[right]) < (min_lift or 0):
+                continue
+            if left <= set(left if antecedent is None else antecedent) and right <= set(
+                right if consequent is None else consequent
+            ):
+                result[left, right] = (total, found[left], found[right])
+    return result
+
+
+def as_dict(itemsets):
+    rows = itemsets.to_polars().rows()
+    found = {frozenset(items): total for items, total, _ in rows}
+    assert len(found) == len(rows), "an itemset is listed twice"
+    return found
+
+
+def rules_as_dict(mined):
+    columns = ["antecedent", "consequent", "count", "antecedent_count", "consequent_count"]
+    rows = mined.to_polars(columns[3:])[columns].rows()
+    found = {(frozenset(left), frozenset(right)): tuple(counts) for left, right, *counts in rows}
+    assert len(found) == len(rows), "a rule is listed twice"
+    return found
