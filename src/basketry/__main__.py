@@ -1,0 +1,4 @@
+from basketry.cli import main
+
+if __name__ == "__main__":
+    main()

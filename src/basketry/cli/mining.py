@@ -1,0 +1,117 @@
+"""The commands that mine: itemsets, rules and tree."""
+
+from typing import Annotated, Literal
+
+import basketry as bk
+from basketry.cli.options import (
+    By,
+    File,
+    Frequency,
+    Ids,
+    Output,
+    OwnOutput,
+    OwnSearch,
+    Reading,
+    Search,
+    given,
+)
+
+
+def itemsets(
+    file: File,
+    /,
+    *,
+    search: Search = Search(),
+    kind: Annotated[Literal["all", "closed", "maximal", "generators"], OwnSearch] = "all",
+    min_len: Annotated[int, OwnSearch] = 1,
+    containing: Annotated[list[str] | None, OwnSearch] = None,
+    output: Output = Output(),
+    by: By = None,
+    ids: Ids = False,
+    reading: Reading = Reading(),
+) -> None:
+    """List the sets of items that are often in one basket.
+
+    Args:
+        kind: Every frequent itemset, or only one of the compact kinds.
+        min_len: The fewest items in an itemset.
+        containing: An item that every itemset must hold. Repeat it for several.
+    """
+    output.check(file)
+    found = bk.mine_itemsets(
+        reading.read(file), kind=kind, min_len=min_len, containing=containing, **search.arguments()
+    )
+    output.deliver_results(found, by, found.usual_columns(), ids=ids)
+
+
+def rules(
+    file: File,
+    /,
+    *,
+    search: Search = Search(),
+    min_confidence: Annotated[float, OwnSearch] = 0.2,
+    min_lift: Annotated[float | None, OwnSearch] = None,
+    max_consequent_len: Annotated[int, OwnSearch] = 1,
+    antecedent: Annotated[list[str] | None, OwnSearch] = None,
+    consequent: Annotated[list[str] | None, OwnSearch] = None,
+    non_redundant: Annotated[bool, OwnSearch] = False,
+    significant: Annotated[bool, OwnSearch] = False,
+    alpha: Annotated[float | None, OwnSearch] = None,
+    output: Output = Output(),
+    by: By = None,
+    measures: Annotated[list[str] | None, OwnOutput] = None,
+    ids: Ids = False,
+    reading: Reading = Reading(),
+) -> None:
+    """List rules of the form "baskets with these items also hold that one".
+
+    Args:
+        min_confidence: The least share of the antecedent's baskets that must hold the consequent.
+        min_lift: The least ratio of the confidence to the consequent's support.
+        max_consequent_len: The most items in a consequent.
+        antecedent: An item allowed in antecedents. Repeat it for several.
+        consequent: An item allowed in consequents. Repeat it for several.
+        non_redundant: Drop rules that a simpler rule matches in confidence.
+        significant: Keep only the rules that pass the corrected Fisher tests.
+        alpha: The level of those tests, 0.05 unless given. It implies --significant.
+        measures: Further measures, separated by commas, or "all".
+    """
+    output.check(file)
+    found = bk.mine_rules(
+        reading.read(file),
+        min_confidence=min_confidence,
+        min_lift=min_lift,
+        max_consequent_len=max_consequent_len,
+        antecedent=antecedent,
+        consequent=consequent,
+        **search.arguments(),
+    )
+    if non_redundant:
+        found = found.non_redundant()
+    if significant or alpha is not None:
+        found = found.significant(0.05 if alpha is None else alpha)
+    names = [name.strip() for names in measures or [] for name in names.split(",")]
+    output.deliver_results(found, by, found.columns_with([*names, *([by] if by else [])]), ids=ids)
+
+
+def tree(
+    file: File,
+    /,
+    *,
+    frequency: Frequency = Frequency(),
+    conditional: Annotated[list[str] | None, OwnOutput] = None,
+    depth: Annotated[int | None, OwnOutput] = None,
+    dot: Annotated[bool, OwnOutput] = False,
+    reading: Reading = Reading(),
+) -> None:
+    """Show the FP-tree and its header table.
+
+    Args:
+        conditional: Show this item's conditional tree instead. Repeat it to go deeper.
+        depth: How many levels to show; by default, as many as fit on a page.
+        dot: Print Graphviz text.
+    """
+    shown = bk.FPTree(reading.read(file), **given(frequency))
+    for item in conditional or []:
+        shown = shown.conditional_tree(item)
+    print(shown.to_dot(depth) if dot else shown.to_text(depth))

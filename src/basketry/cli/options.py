@@ -1,0 +1,175 @@
+"""The options that several commands share."""
+
+import dataclasses
+import glob
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+import basketry as bk
+from basketry.cli.terminal import as_flags, once, tell
+from basketry.errors import OutputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from basketry.results import Results
+
+File = Annotated[
+    list[str],
+    Parameter(name="FILE", allow_leading_hyphen=False, help="The data: files, a glob, or - for standard input."),
+]
+
+_SEARCH, _OUTPUT, _READING = (Group.create_ordered(name) for name in ("Search", "Output", "Reading"))
+
+
+def given(options: Any) -> dict[str, Any]:
+    """The options that were set, as keyword arguments."""
+    return {name: value for name, value in dataclasses.asdict(options).items() if value is not None}
+
+
+@Parameter(name="*", group=_READING)
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Reading:
+    layout: Literal["lists", "lines", "onehot", "table"] | None = None
+    """A basket in each row, an order line in each row, a column for each item, or categorical columns."""
+    basket: list[str] | None = None
+    """The column that identifies a basket. Repeat it for several."""
+    item: str | None = None
+    """The column that identifies an item."""
+    label: str | None = None
+    """The column with an item's display name."""
+    quantity: str | None = None
+    """The column of quantities; lines with zero or less are not purchases."""
+    price: str | None = None
+    """The column of unit prices."""
+    time: str | None = None
+    """The column of dates or times."""
+    customer: str | None = None
+    """The column that identifies a customer."""
+    keep: list[str] | None = None
+    """A further column to keep for each basket. Repeat it for several."""
+    weight: str | None = None
+    """The column that says how many baskets each one stands for."""
+    exclude: list[str] | None = None
+    """An item to leave out, such as postage. Repeat it for several."""
+    max_size: int | None = None
+    """Leave out baskets with more items than this."""
+    tidy: Annotated[bool | None, Parameter(negative="--no-tidy")] = None
+    """Whether labels that differ only in case or spaces are one item."""
+    encoding: str | None = None
+    """The text encoding, such as cp1250."""
+    sep: str | None = None
+    """The separator between cells."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
+
+    def read(self, files: list[str]) -> "bk.Baskets":
+        """Read the data, and tell how it was read."""
+        baskets = self.read_quietly(files)
+        for note in baskets.notes:
+            tell(f"Note: {as_flags(note)}")
+        return baskets
+
+    def read_quietly(self, files: list[str]) -> "bk.Baskets":
+        announce_compiling()
+        return bk.read(files[0] if len(files) == 1 else [Path(file) for file in files], **given(self))
+
+
+@Parameter(name="*", group=_SEARCH)
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Frequency:
+    min_support: float | None = None
+    """The least share of the baskets, such as 0.01."""
+    min_count: int | None = None
+    """The least number of baskets."""
+
+
+@Parameter(name="*", group=_SEARCH)
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Search(Frequency):
+    top: int | None = None
+    """Choose the threshold that gives this many results. It is 1000 if there is no threshold."""
+    max_len: int | None = None
+    """The most items in an itemset or a rule."""
+    max_memory: str | None = None
+    """Refuse a result that is larger than this, such as 500MB."""
+    n_jobs: int | None = None
+    """Threads to use; by default, one for each core."""
+    progress: Annotated[bool | None, Parameter(negative="--no-progress")] = None
+    """Show a bar during long work; by default, on a terminal."""
+
+    def arguments(self) -> dict[str, Any]:
+        return {"progress": sys.stderr.isatty(), **given(self)}
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Output:
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    """Write every row to a .csv, .parquet, .jsonl or .xlsx file."""
+    rows: int = 20
+    """How many rows a terminal shows."""
+
+    def check(self, inputs: list[str]) -> None:
+        """Refuse an unusable output before any work is done."""
+        from basketry.export import TABLE_FORMATS
+        from basketry.thresholds import check_whole
+
+        check_whole("--rows", self.rows)
+        if self.output is not None:
+            check_output(self.output, inputs, TABLE_FORMATS)
+
+    def deliver_results(self, results: "Results", by: str | None, columns: list[str], *, ids: bool) -> None:
+        tell(as_flags(results.summary()))
+        if self.output is not None and self.output.suffix.lower() == ".parquet":
+            results.top(None, by).save(self.output)
+        else:
+            self.deliver(results.top(self.rows if self._is_shown else None, by).frame(columns, ids=ids), len(results))
+
+    def deliver(self, frame: "pl.DataFrame", n_rows: int | None = None) -> None:
+        """Write a table to the file, or show its first rows on a terminal, or else print it as CSV."""
+        from basketry import display, export
+
+        if self.output is not None:
+            export.write_table(frame, self.output)
+        elif not self._is_shown:
+            export.write_csv(frame, sys.stdout.buffer)
+        elif len(frame):
+            from rich.console import Console
+
+            Console().print(display.rich_table(frame.head(self.rows)))
+            if (n_more := (n_rows or len(frame)) - self.rows) > 0:
+                tell(f"and {n_more:,} more: show them with --rows, or write them all with -o FILE")
+
+    @property
+    def _is_shown(self) -> bool:
+        return self.output is None and sys.stdout.isatty()
+
+
+Ids = Annotated[bool, Parameter(group=_OUTPUT, help="Show items by id rather than by the name from --label.")]
+By = Annotated[str | None, Parameter(group=_OUTPUT, help="The column or measure to sort by.")]
+OwnSearch = Parameter(group=_SEARCH)
+OwnOutput = Parameter(group=_OUTPUT)
+
+
+def check_output(output: Path, inputs: list[str], formats: tuple[str, ...]) -> None:
+    from basketry.export import format_of
+
+    format_of(output, formats)
+    if not output.absolute().parent.is_dir():
+        raise OutputError(f"Cannot write {output}: there is no folder {output.parent}.")
+    for name in inputs if output.exists() else []:
+        pattern = "/dev/stdin" if name == "-" else str(Path(name).expanduser())
+        for path in (pattern, *glob.glob(pattern, recursive=True)):  # noqa: PTH207
+            if Path(path).exists() and output.samefile(path):
+                raise OutputError(f"{output} is this command's input. Choose another name for the output.")
+
+
+def announce_compiling() -> None:
+    from basketry.engine import jit
+
+    if sys.stderr.isatty() and not jit.compile_listeners:
+        jit.compile_listeners.append(once("Compiling for this machine. That takes some seconds, the first time only."))

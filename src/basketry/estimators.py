@@ -1,0 +1,135 @@
+"""FP-Growth and the recommender as scikit-learn estimators."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from basketry.display import cell_text
+from basketry.engine.root import frequent_items, ranks_of
+from basketry.engine.trie import Matcher
+from basketry.fptree import FPTree
+from basketry.itemsets import Itemsets
+from basketry.matching import in_catalogue
+from basketry.mining import mine_itemsets, mine_rules
+from basketry.mining.job import Effort
+from basketry.reading import as_baskets
+from basketry.rules import Rules
+from basketry.thresholds import Threshold
+
+
+class FPGrowth(TransformerMixin, BaseEstimator):
+    """FP-Growth as an estimator. The parameters are those of `mine_itemsets` and `mine_rules`.
+
+    `fit` builds only `tree_`. `cond_base_`, `itemsets_` and `rules_` are mined when they are first used,
+    with the parameters as they stood at `fit`.
+    """
+
+    def __init__(
+        self,
+        min_support: float | None = None,
+        *,
+        min_count: int | None = None,
+        top: int | None = None,
+        min_len: int = 1,
+        max_len: int | None = None,
+        min_confidence: float = 0.2,
+        min_lift: float | None = None,
+        max_consequent_len: int | None = 1,
+        max_memory: int | str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.min_support = min_support
+        self.min_count = min_count
+        self.top = top
+        self.min_len = min_len
+        self.max_len = max_len
+        self.min_confidence = min_confidence
+        self.min_lift = min_lift
+        self.max_consequent_len = max_consequent_len
+        self.max_memory = max_memory
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Build the FP-tree of `X`: baskets, or anything that `read` takes."""
+        threshold = Threshold(self.min_support, self.min_count, self.top)
+        baskets, settings = as_baskets(X), self.get_params()
+        mined: dict[str, Any] = {}
+        if threshold.wanted is None:
+            min_count = threshold.count(len(baskets))
+        else:
+            names = ("min_support", "min_count", "top", "min_len", "max_len", "max_memory", "n_jobs")
+            mined["itemsets"] = mine_itemsets(baskets, **{name: settings[name] for name in names})
+            min_count = mined["itemsets"].min_count
+        self.tree_ = FPTree(baskets, min_count=min_count)
+        self._baskets, self._settings, self._mined = baskets, settings, mined
+        return self
+
+    @property
+    def itemsets_(self) -> Itemsets:
+        """The frequent itemsets."""
+        return self._once("itemsets", lambda: self._mine(mine_itemsets, "min_len", "max_len"))
+
+    @property
+    def rules_(self) -> Rules:
+        """The rules at the same threshold."""
+        names = ("min_confidence", "min_lift", "max_len", "max_consequent_len")
+        return self._once("rules", lambda: self._mine(mine_rules, *names))
+
+    @property
+    def cond_base_(self) -> dict[Any, dict[Any, int]]:
+        """For each item, rarest first, the frequent items of its conditional pattern base, commonest first."""
+        return self._once("cond_base", self._tally_conditional_bases)
+
+    def predict(self, X: Any = None) -> list[list[Any]] | None:
+        """For each basket, the consequents of the rules that apply and that it lacks, surest first.
+
+        With no argument, print `cond_base_`, a line for each item.
+        """
+        if X is None:
+            for item, counts in self.cond_base_.items():
+                print(f"{item} : {counts}")
+            return None
+        adviser, catalogue = self.rules_.adviser(), self._baskets.catalogue
+        return catalogue.python_lists(adviser.suggest(as_baskets(X), len(catalogue) + 1))
+
+    def transform(self, X: Any) -> sparse.csr_matrix:
+        """A sparse matrix of 0 and 1: which of `itemsets_`, in its order, each basket holds."""
+        sets, catalogue = self.itemsets_.sets, self._baskets.catalogue
+        matcher = self._once("matcher", lambda: Matcher(sets.widened(), len(catalogue)))
+        held = matcher.matches(in_catalogue(as_baskets(X), catalogue), Effort.of(self._settings["n_jobs"]).n_threads)
+        columns = np.argsort(matcher.distinct_of).astype(np.int32)[held.codes]
+        matrix = sparse.csr_matrix((np.ones(len(columns), np.float32), columns, held.offsets), (held.size, sets.size))
+        matrix.sort_indices()
+        return matrix
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """A name for each column of `transform`, such as "{bread, milk}"."""
+        itemsets = self.itemsets_.origin.catalogue.python_lists(self.itemsets_.sets)
+        return np.array([f"{{{cell_text(items)}}}" for items in itemsets], object)
+
+    def _once(self, name: str, make: Any) -> Any:
+        check_is_fitted(self)
+        if name not in self._mined:
+            self._mined[name] = make()
+        return self._mined[name]
+
+    def _mine(self, mine: Any, *names: str, **fixed: Any) -> Any:
+        settings = {name: self._settings[name] for name in (*names, "max_memory", "n_jobs")}
+        return mine(self._baskets, min_count=self.tree_.min_count, **settings, **fixed)
+
+    def _tally_conditional_bases(self) -> dict[Any, dict[Any, int]]:
+        """An item's base holds the commoner items that it occurs with, so its counts are those of pairs."""
+        pairs, counts = self._mine(mine_itemsets, min_len=2, max_len=2), self._baskets.item_counts
+        rank_of = ranks_of(frequent_items(counts, self.tree_.min_count), len(counts)).astype(np.int64)
+        codes = pairs.sets.codes.reshape(-1, 2)
+        commoner, rarer = np.take_along_axis(codes, np.argsort(rank_of[codes]), axis=1).T
+        order, labels = np.lexsort((commoner, -pairs.counts, -rank_of[rarer])), self._baskets.catalogue.labels
+        bases: dict[Any, dict[Any, int]] = {}
+        for item, other, count in zip(
+            *(column[order].tolist() for column in (rarer, commoner, pairs.counts)), strict=True
+        ):
+            bases.setdefault(labels[item], {})[labels[other]] = count
+        return bases

@@ -1,0 +1,117 @@
+"""Living in a process: imports, threads, forks, Ctrl-C and the cache of compiled kernels."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import oracle
+import pytest
+
+import basketry as bk
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+#: Uses one small kernel, and prints its answer and how many kernels it had to compile.
+SMALL_JOB = """
+import numpy as np
+from basketry.engine import jit
+from basketry.engine.sets import Sets
+compiled = []
+jit.compile_listeners.append(lambda: compiled.append(1))
+print(Sets.from_lengths(np.array([1, 2]), np.array([7, 8, 9])).take(np.array([1])).codes, len(compiled))
+"""
+
+
+def python(code, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        capture_output=True,
+        text=True,
+        timeout=200,
+        env=os.environ | environment,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.mark.parametrize("action", ["import basketry", "import basketry.cli; basketry.cli.main(['rules', '--help'])"])
+def test_nothing_heavy_loads_before_it_is_needed(action):
+    assert python(f"{action}\nimport sys; print({{'numba', 'sklearn', 'polars'}} & set(sys.modules))").endswith("set()")
+
+
+def test_several_threads_at_once():
+    baskets = bk.read(oracle.random_baskets(0, 2000, 100, 5))
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda count: bk.mine_rules(baskets, min_count=count).to_polars(), [3, 4, 5] * 4))
+    assert all(
+        found.equals(bk.mine_rules(baskets, min_count=3 + turn % 3).to_polars()) for turn, found in enumerate(together)
+    )
+
+
+@posix_only
+def test_a_forked_child(sample):
+    code = f"""
+import multiprocessing, polars as pl, basketry as bk
+def job(source):
+    rules = bk.mine_rules(source, min_count=2, max_len=2).significant(1)
+    return repr(bk.mine_itemsets(source, min_count=2, max_len=2)), rules.top(3).to_polars().rows()
+sources = [[["a", "b"], ["a", "b", "c"], ["c"]] * 9, {str(sample)!r}]
+pl.DataFrame({{"x": range(10**5)}}).group_by("x").len().sort("x")
+wanted = list(map(job, sources))
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map_async(job, sources).get(60) == wanted)
+"""
+    assert python(code) == "True"
+
+
+@posix_only
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_stops_mining_and_leaves_the_process_usable(n_jobs):
+    endless = bk.read([[item for item in range(90) if item != left_out] for left_out in range(90)])
+    assert bk.count_itemsets(endless, min_count=89) == 90
+    sent = []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    threading.Timer(0.3, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))).start()
+    with pytest.raises(KeyboardInterrupt):
+        bk.count_itemsets(endless, min_count=1, n_jobs=n_jobs)
+    assert time.monotonic() - sent[0] < 5  # The search would never end; this is no measure of speed.
+    assert bk.count_itemsets(endless, min_count=89) == 90
+
+
+def test_the_cache_is_reused_and_survives_damage_and_a_race(tmp_path):
+    with ThreadPoolExecutor(2) as pool:
+        first_runs = list(pool.map(lambda _: python(SMALL_JOB, NUMBA_CACHE_DIR=str(tmp_path)), range(2)))
+    assert [run[:5] for run in first_runs] == ["[8 9]"] * 2
+    assert python(SMALL_JOB, NUMBA_CACHE_DIR=str(tmp_path)) == "[8 9] 0"
+    (cached,) = (tmp_path / "basketry").iterdir()
+    cached.write_bytes(cached.read_bytes()[:-2000] + bytes(2000))
+    assert python(SMALL_JOB, NUMBA_CACHE_DIR=str(tmp_path)) == "[8 9] 1"
+    assert python(SMALL_JOB, NUMBA_CACHE_DIR=str(tmp_path)) == "[8 9] 0"
+
+
+def test_no_folder_needs_to_be_writable(tmp_path):
+    (tmp_path / "file").touch()
+    assert python(SMALL_JOB, NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache")) == "[8 9] 1"
+
+
+def test_a_change_in_an_imported_module_renews_the_cache_and_nothing_is_written_to_the_package(tmp_path):
+    package = shutil.copytree(
+        Path(bk.__file__).parent, tmp_path / "basketry", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    files = set(package.rglob("*"))
+    environment = {
+        "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
+        "PYTHONPATH": str(tmp_path),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    assert [python(SMALL_JOB, **environment) for _ in range(2)] == ["[8 9] 1", "[8 9] 0"]
+    with (package / "engine" / "jit.py").open("a") as module:
+        module.write("# changed\n")
+    assert python(SMALL_JOB, **environment) == "[8 9] 1"
+    assert set(package.rglob("*")) == files
