@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from basketry.catalogue import Catalogue
+from basketry.display import counted
 from basketry.engine.recoding import NO_ITEM, recode, sum_by_entry
 from basketry.engine.sets import Array, Sets, add_item_counts
 from basketry.engine.threads import spans
@@ -231,11 +232,6 @@ class Baskets:
             raise SettingError(f'The baskets have no column "{name}". {known}Read it with keep="{name}".')
         times = self._extras.times
         return (times if times and name == self._extras.time_column else columns[name]).get()
-
-
-def counted(number: int | np.integer, noun: str) -> str:
-    """A count with its noun, as in "1,204 baskets"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(values: Collection[Any], limit: int = 30) -> str:

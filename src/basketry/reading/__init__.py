@@ -9,7 +9,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
-
 from basketry.baskets import Baskets, listed
 from basketry.engine.sets import Sets
 from basketry.errors import InputError, SettingError
@@ -97,7 +96,7 @@ def read(
             raise InputError(" ".join([f"{baskets.source} holds no baskets.", *baskets.notes]))
         return baskets
     if layout in (None, "onehot") and not options.all_columns() and (sparse := sparse_matrix(source)):
-        return finish(read_matrix(*sparse, options), "the matrix", options, is_text=False)
+        return finish(read_matrix(*sparse, options), "the matrix", options)
     if table := open_frame(source):
         return _read_tables([table], options)
     return _read_objects(source, options)
@@ -115,14 +114,16 @@ def _read_tables(tables: list[Table], options: Options) -> Baskets:
         if tables[0].is_text:
             raise InputError(f"{name} is empty" + (", but for a header." if tables[0].headed else "."))
         return _read_objects([], Options())
+    if options.tidy is None:
+        options.tidy = filled[0].is_tidy
     plans = [make_plan(table, options) for table in filled]
     check_alike(plans)
     description = plans[0].describe()
     draft = (read_lines if plans[0].layout == "lines" else read_rows)(plans, options)
-    draft.notes[:0] = [description, *(note for table in filled for note in table.notes)]
+    draft.notes[:0] = [description, *plans[0].notes, *(note for table in filled for note in table.notes)]
     if empty := [table.name for table in tables if table not in filled]:
         draft.notes.append(f"Found no rows in {listed(empty, 3)}.")
-    return finish(draft, name, options, is_text=filled[0].is_text)
+    return finish(draft, name, options)
 
 
 def _read_objects(source: Any, options: Options) -> Baskets:
@@ -138,22 +139,13 @@ def _read_objects(source: Any, options: Options) -> Baskets:
     first = list(itertools.islice(rows, 1))
     if first and isinstance(first[0], os.PathLike):  # as `Path.glob` gives them
         return _read_tables(open_files(sorted([*first, *rows]), options), options)
-    if first and (
-        isinstance(first[0], Mapping) or options.layout not in (None, "lists") or options.all_columns()
-    ):
+    if first and (isinstance(first[0], Mapping) or options.layout not in (None, "lists") or options.all_columns()):
         return _read_tables([open_records([*first, *rows])], options)
-    lengths, (codes, labels) = encode_rows(
-        source if isinstance(source, list | tuple) else itertools.chain(first, rows)
-    )
+    lengths, (codes, labels) = encode_rows(source if isinstance(source, list | tuple) else itertools.chain(first, rows))
     draft = Draft(Sets.from_lengths(lengths, codes), labels, given_weights(options, len(lengths)))
-    if (
-        options.layout is None
-        and len(labels) <= 2
-        and len(lengths) > 1
-        and lengths.min() == lengths.max() > 2
-    ):
+    if options.layout is None and len(labels) <= 2 and len(lengths) > 1 and lengths.min() == lengths.max() > 2:
         if set(labels.to_pylist()) == {0, 1}:
             draft.notes.append(
                 'Read 0 and 1 (or False and True) as two items. If they mark items, pass layout="onehot".'
             )
-    return finish(draft, "the data", options, is_text=False)
+    return finish(draft, "the data", options)

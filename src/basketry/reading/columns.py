@@ -163,15 +163,14 @@ class Column(NamedTuple):
         used = tally(self.codes, len(self.values)) > 0
         if used.all():
             return self
-        return Column(
-            (np.cumsum(used) - 1).astype(self.codes.dtype)[self.codes], self.values.filter(to_arrow(used))
-        )
+        return Column((np.cumsum(used) - 1).astype(self.codes.dtype)[self.codes], self.values.filter(to_arrow(used)))
 
     def cells(self) -> pa.Array:
         return self.values.take(to_arrow(self.codes))
 
     def blanks(self) -> Array:
-        return is_blank(self.values)[self.codes]
+        blank = is_blank(self.values)
+        return blank[self.codes] if blank.any() else np.zeros(len(self.codes), bool)
 
     def known_codes(self) -> Array:
         """The codes as int64, with -1 for blank cells."""
@@ -223,16 +222,11 @@ def concat(parts: Sequence[pa.Array]) -> pa.Array:
     try:
         common = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
         return pa.concat_arrays(
-            [
-                part.cast(common) if part.null_count < len(part) else pa.nulls(len(part), common)
-                for part in parts
-            ]
+            [part.cast(common) if part.null_count < len(part) else pa.nulls(len(part), common) for part in parts]
         )
     except pa.ArrowException:
         types = " and ".join(sorted({str(schema.field(0).type) for schema in schemas}))
-        raise InputError(
-            f"Values that belong together have different types: {types}. Give them one."
-        ) from None
+        raise InputError(f"Values that belong together have different types: {types}. Give them one.") from None
 
 
 def _distinct(values: pa.Array) -> Column:

@@ -52,9 +52,7 @@ def parse_times(name: str, columns: list[pa.Array], where: str, order: str | Non
 
 def _day_seconds(texts: list[str], where: str, order: str | None) -> Array:
     """Seconds from 1970 for each distinct day. One order of day and month must suit them all."""
-    readings = [
-        [_day(text, _FORMS[each]) for text in texts] for each in ([order] if order else ["dmy", "mdy"])
-    ]
+    readings = [[_day(text, _FORMS[each]) for text in texts] for each in ([order] if order else ["dmy", "mdy"])]
     possible = [np.array(reading, np.float64) for reading in readings if None not in reading]
     if not possible:
         reading = min(readings, key=lambda reading: reading.count(None))

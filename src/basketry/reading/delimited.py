@@ -15,21 +15,21 @@ import pyarrow.csv
 from basketry.baskets import listed
 from basketry.engine.sets import Sets
 from basketry.errors import InputError
-from basketry.reading import text
+from basketry.reading.text import File
 from basketry.reading.columns import Column, is_blank, to_arrow, unchunked
 from basketry.reading.grids import Grid
 from basketry.reading.options import Options
+from basketry.reading.quotes import QUOTED, sound_blocks
 from basketry.reading.tables import SAMPLE_ROWS, Batch, Load, sample_size
 
 _SEPARATORS = ",;\t|"
-_QUOTED = r'"(?:[^"]|"")*"'
 _CODED = pa.dictionary(pa.int32(), pa.string())
 #: A column that is not in the file: all of a row's items, however far they run past the header.
 _ITEMS = "\0items"
 
 
 class DelimitedTable(Grid):
-    def __init__(self, file: text.File, options: Options) -> None:
+    def __init__(self, file: File, options: Options) -> None:
         self._file = file
         start = file.start.decode()
         # Excel's "sep=;" line, and comments above the data.
@@ -64,46 +64,8 @@ class DelimitedTable(Grid):
         return [_ITEMS]
 
     def cell_loads(self, columns: Sequence[str], coded: Collection[str]) -> Iterator[Load]:
-        for block in self._blocks():
+        for block in sound_blocks(self._file, self._sep, self._skip):
             yield functools.partial(self._parse, block, columns, coded)
-
-    def _blocks(self) -> Iterator[bytes]:
-        """Blocks of whole rows with sound quotes. Arrow would let a stray quote swallow rows in silence."""
-        sep = rf"\x{ord(self._sep):02x}"
-        spaces = "" if self._sep == " " else " *"
-        cells = rf'(?:(?:{spaces}{_QUOTED}{spaces}|{spaces}(?:[^ "{sep}\r\n][^{sep}\r\n]*)?)[{sep}\r\n])*'
-        skip, open_row, n_bytes = self._skip, b"", self._skip
-        for block in self._file.blocks():
-            block, open_row, skip = open_row + block[skip:], b"", 0
-            if b'"' in block:
-                if not _matches(block, rf"^{cells}$"):
-                    if len(block) > text.MAX_LINE_BYTES or not _matches(block, rf'^{cells} *"(?:[^"]|"")*$'):
-                        raise self._broken_quote(block, cells, n_bytes)
-                    open_row = block
-                    continue
-                n_bytes += len(block)
-                if spaces and _matches(block, rf'(?:^|[{sep}\r\n]) +"'):
-                    pattern = rf"(^|[{sep}\r\n]) *({_QUOTED})"
-                    block = pc.replace_substring_regex(_as_array(block), pattern, r"\1\2")[0].as_py()
-            else:
-                n_bytes += len(block)
-            if block:
-                yield block
-        if open_row:
-            raise self._broken_quote(open_row, cells, n_bytes)
-
-    def _broken_quote(self, block: bytes, cells: str, n_bytes: int) -> InputError:
-        sound = len(pc.extract_regex(_as_array(block), rf"^(?P<sound>{cells})").field(0)[0].as_py())
-        line, before = 1, n_bytes + sound
-        for earlier in self._file.blocks():
-            line += earlier.count(b"\n", 0, before)
-            if (before := before - len(earlier)) <= 0:
-                break
-        cell = block[sound : sound + 40].splitlines()[0].decode(errors="ignore")
-        return InputError(
-            f"{self.name} has a broken quote on line {line:,}, at: {cell}\n"
-            'A cell that starts with " must end with one, and a quote inside it is written twice.'
-        )
 
     def _parse(self, block: bytes, columns: Sequence[str], coded: Collection[str]) -> Batch:
         if _ITEMS not in columns:
@@ -160,9 +122,9 @@ class DelimitedTable(Grid):
             )
 
 
-def _separator(lines: list[str], file: text.File, options: Options) -> str:
+def _separator(lines: list[str], file: File, options: Options) -> str:
     sample = "".join(lines[:SAMPLE_ROWS])[:20_000]
-    unquoted = re.sub(_QUOTED, "", "".join(lines))
+    unquoted = re.sub(QUOTED, "", "".join(lines))
     candidates = [sep for sep in _SEPARATORS if sep in unquoted]
     if ".tsv" in file.suffixes and "\t" in candidates:
         return "\t"
@@ -171,9 +133,7 @@ def _separator(lines: list[str], file: text.File, options: Options) -> str:
 
         dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
         if dialect is None or not dialect.delimiter:
-            raise InputError(
-                f"Cannot tell whether {listed(candidates)} separates the cells of {file.name}. Pass sep=."
-            )
+            raise InputError(f"Cannot tell whether {listed(candidates)} separates the cells of {file.name}. Pass sep=.")
         return dialect.delimiter
     if candidates:
         return candidates[0]
@@ -187,21 +147,10 @@ def _separator(lines: list[str], file: text.File, options: Options) -> str:
     return ","
 
 
-def _read_csv(
-    block: bytes, sep: str, names: list[str], types: dict[str, pa.DataType], *, skip_empty: bool
-) -> pa.Table:
+def _read_csv(block: bytes, sep: str, names: list[str], types: dict[str, pa.DataType], *, skip_empty: bool) -> pa.Table:
     return pyarrow.csv.read_csv(
         pa.BufferReader(block),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
         pyarrow.csv.ParseOptions(delimiter=sep, newlines_in_values=True, ignore_empty_lines=skip_empty),
         pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types, include_columns=list(types)),
     )
-
-
-def _as_array(block: bytes) -> pa.Array:
-    offsets = pa.py_buffer(np.array([0, len(block)], np.int64))
-    return pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(block)])
-
-
-def _matches(block: bytes, pattern: str) -> bool:
-    return pc.match_substring_regex(_as_array(block), pattern)[0].as_py()

@@ -8,7 +8,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.baskets import Deferred, Extras, Note, counted
+from basketry.baskets import Deferred, Extras, Note
+from basketry.display import counted
 from basketry.engine.sets import Array
 from basketry.errors import InputError
 from basketry.reading.columns import Column, blanked, concat, is_blank, is_text, to_arrow, trimmed, whole
@@ -35,9 +36,8 @@ class Details:
 
     @classmethod
     def of(cls, plan: Plan, options: Options) -> "Details":
-        is_text = plan.table.is_text
         parts: dict[str, list[pa.Array]] = {name: [] for name in plan.columns(DETAIL_ROLES)}
-        return cls(is_text, is_text if options.tidy is None else options.tidy, options.decimal, parts)
+        return cls(plan.table.is_text, bool(options.tidy), options.decimal, parts)
 
     def add(self, batch: Batch) -> None:
         for name, cells in batch.items():
@@ -50,21 +50,15 @@ class Details:
             columns,
             customers=Deferred(self._customers, plan.customer[0]) if plan.customer else None,
             time_column=plan.time[0] if plan.time else None,
-            times=Deferred(self._times, plan.time, plan.where("time"), options.date_order)
-            if plan.time
-            else None,
+            times=Deferred(self._times, plan.time, plan.where("time"), options.date_order) if plan.time else None,
         )
 
     def weights(self, plan: Plan, unwanted: Array) -> Array:
         name, where = plan.weight[0], plan.where("weight")
         if n_varied := self._count_varied(name):
-            raise InputError(
-                f"{where} differs between the lines of {counted(n_varied, 'basket')}, so it is no weight."
-            )
+            raise InputError(f"{where} differs between the lines of {counted(n_varied, 'basket')}, so it is no weight.")
         counts = np.zeros(len(unwanted))
-        counts[~unwanted] = column_numbers(
-            Column.encode(self._cells(name)).take(~unwanted), where, self.decimal
-        )
+        counts[~unwanted] = column_numbers(Column.encode(self._cells(name)).take(~unwanted), where, self.decimal)
         return as_weights(counts, where)
 
     def notes(self, plan: Plan) -> list[Note]:
@@ -91,11 +85,7 @@ class Details:
         return cells.take(blanked(to_arrow(first), first == len(cells)))
 
     def _count_varied(self, name: str) -> int:
-        if (
-            self.owners is None
-            or len(self.owners) == self.n_baskets
-            or pa.types.is_nested(self._run_cells(name).type)
-        ):
+        if self.owners is None or len(self.owners) == self.n_baskets or pa.types.is_nested(self._run_cells(name).type):
             return 0
         codes = Column.encode(self._run_cells(name)).known_codes()
         owners, codes = self.owners[codes >= 0], codes[codes >= 0]
@@ -119,9 +109,7 @@ class Details:
         if self.is_text and (parsed := self._numbers(values)) is not None:
             values = parsed
         elif self.tidy:
-            groups, spelt = spellings(
-                values.fill_null(to_arrow([""])[0]), np.bincount(codes, minlength=len(values))
-            )
+            groups, spelt = spellings(values.fill_null(to_arrow([""])[0]), np.bincount(codes, minlength=len(values)))
             values = blanked(spelt.take(to_arrow(groups)), is_blank(values))
         return pl.Series(name, Column(codes, values).cells())
 
@@ -139,9 +127,7 @@ class Details:
         codes, values = Column.encode(self._cells(name))
         unknown = is_blank(values)
         if self.is_text and is_text(values):
-            unknown = unknown | np.array(
-                [text in UNKNOWN for text in pc.utf8_lower(values).to_pylist()], bool
-            )
+            unknown = unknown | np.array([text in UNKNOWN for text in pc.utf8_lower(values).to_pylist()], bool)
         return pl.Series(name, np.where(unknown, -1, np.cumsum(~unknown) - 1)[codes])
 
     def _times(self, names: list[str], where: str, order: str | None) -> pl.Series:

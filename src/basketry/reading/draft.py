@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from basketry import baskets as limits
-from basketry.baskets import Baskets, Deferred, Extras, Money, Note, counted
+from basketry.baskets import Baskets, Deferred, Extras, Money, Note
 from basketry.catalogue import one_or_many, tidy_key
+from basketry.display import counted
 from basketry.engine.recoding import recode
-from basketry.engine.sets import Array, Sets
+from basketry.engine.sets import Array, Sets, add_item_counts
 from basketry.errors import InputError
-from basketry.reading.columns import tally, to_arrow
+from basketry.reading.columns import to_arrow
 from basketry.reading.naming import Descriptions, name_items
 from basketry.reading.options import Options
 
@@ -33,31 +34,37 @@ class Draft:
 
 def check_size(n_entries: int, source: str) -> None:
     if n_entries > limits.MAX_ENTRIES:
-        raise InputError(
-            f"{source} has more than {limits.MAX_ENTRIES:,} rows or items in baskets, the limit."
-        )
+        raise InputError(f"{source} has more than {limits.MAX_ENTRIES:,} rows or items in baskets, the limit.")
 
 
-def finish(draft: Draft, source: str, options: Options, *, is_text: bool) -> Baskets:
+def count_labels(draft: Draft) -> Array:
+    """How often each label is written."""
+    counts = np.zeros(len(draft.labels), np.int64)
+    add_item_counts(Sets(draft.runs.offsets[[0, -1]], draft.runs.codes), np.ones(1, np.int64), counts)
+    return counts
+
+
+def finish(draft: Draft, source: str, options: Options) -> Baskets:
     check_size(len(draft.runs.codes), source)
-    counts = tally(draft.runs.codes, len(draft.labels))
-    tidy = is_text if options.tidy is None else options.tidy
-    catalogue, new_codes, naming_notes = name_items(draft.labels, counts, tidy, draft.descriptions)
+    counts = count_labels(draft)
+    catalogue, new_codes, naming_notes = name_items(draft.labels, counts, bool(options.tidy), draft.descriptions)
     sets, n_repeats = recode(draft.runs, new_codes, len(catalogue))
     notes = [*draft.notes, *naming_notes]
     if n_repeats:
         notes.append(f"An item counts once in a basket: passed over {counted(n_repeats, 'repeat')}.")
 
     weights = np.ones(sets.size, np.int64) if draft.weights is None else draft.weights
-    unwanted = weights == 0 if draft.unwanted is None else draft.unwanted
-    if draft.weights is not None and (weightless := (weights == 0) & (sets.lengths() > 0)).any():
+    unwanted = np.zeros(sets.size, bool) if draft.unwanted is None else draft.unwanted
+    if draft.weights is not None and (weightless := (weights == 0) & ~unwanted).any():
         notes.append(f"Left out {counted(weightless.sum(), 'basket')} with a weight of 0.")
         unwanted = unwanted | weightless
     extras = replace(draft.extras, money=Deferred(draft.money, sets, new_codes) if draft.money else None)
     baskets = Baskets(sets, weights, catalogue, notes, source=source, extras=extras)
     if unwanted.any():
         baskets = baskets.take(~unwanted)
-    baskets = narrow(baskets, options, unsold=draft.labels.filter(to_arrow(counts == 0)))
+    baskets = narrow(
+        baskets, options, unsold=draft.labels.filter(to_arrow(counts == 0)) if options.exclude is not None else None
+    )
     return baskets.noted(Deferred(_long_baskets, baskets.sets.offsets, baskets.weights))
 
 
@@ -73,9 +80,7 @@ def narrow(baskets: Baskets, options: Options, unsold: pa.Array | None = None) -
         baskets = baskets.without(labels) if labels else baskets
     if options.max_size is not None and (huge := baskets.sets.lengths() > options.max_size).any():
         n_huge = counted(baskets.weights[huge].sum(), "basket")
-        baskets = baskets.take(
-            ~huge, note=f"Left out {n_huge} of more than {counted(options.max_size, 'item')}."
-        )
+        baskets = baskets.take(~huge, note=f"Left out {n_huge} of more than {counted(options.max_size, 'item')}.")
     return baskets
 
 

@@ -54,11 +54,7 @@ def _from_stream(name: str, stream: Any, options: Options) -> File:
         content = stream.read()
     except UnicodeError as error:
         raise InputError(f"Cannot read {name}: {error}. Pass its path, or open it as binary.") from None
-    return (
-        File(name, content.encode(), "utf-8")
-        if isinstance(content, str)
-        else File(name, content, options.encoding)
-    )
+    return File(name, content.encode(), "utf-8") if isinstance(content, str) else File(name, content, options.encoding)
 
 
 def _open(file: File, options: Options) -> list[Table]:
@@ -73,7 +69,11 @@ def _open(file: File, options: Options) -> list[Table]:
 
     if magic == b"PAR1":
         return [ParquetTable(file)]
-    if options.sep is None and _JSON_START.match(file.start):
+    if (
+        file.start.strip()
+        and options.sep is None
+        and (_JSON_START.match(file.start) or {".json", ".jsonl"} & set(file.suffixes))
+    ):
         return [JsonTable(file)]
     from basketry.reading.delimited import DelimitedTable
 

@@ -25,9 +25,7 @@ def is_a(value: Any, module: str, *classes: str) -> bool:
 class MemoryTable(Table):
     """Columns that can be sliced. Each is converted only if it is wanted."""
 
-    def __init__(
-        self, name: str, headings: Sequence[Any], cells: Sequence[Any], *, headed: bool = True
-    ) -> None:
+    def __init__(self, name: str, headings: Sequence[Any], cells: Sequence[Any], *, headed: bool = True) -> None:
         super().__init__(name, headings, headed=headed)
         self._cells = dict(zip(self.columns, cells, strict=True))
         self._n_rows = len(cells[0]) if len(cells) else 0
@@ -39,9 +37,7 @@ class MemoryTable(Table):
         # Python objects are converted all at once, so that the whole column gets one type.
         sources = {name: _sliceable(self._cells[name]) for name in columns}
         for start, stop in spans(self._n_rows, BATCH_ROWS):
-            yield functools.partial(
-                dict, {name: _slice(cells, start, stop) for name, cells in sources.items()}
-            )
+            yield functools.partial(dict, {name: _slice(cells, start, stop) for name, cells in sources.items()})
 
 
 class LazyTable(Table):
@@ -89,8 +85,7 @@ def open_records(rows: list[Any]) -> Table:
         keys = list(dict.fromkeys(key for row in rows for key in row))
         return MemoryTable("the data", keys, [[row.get(key) for row in rows] for key in keys])
     if not all(
-        isinstance(row, Sequence | np.ndarray) and not isinstance(row, str) and len(row) == len(rows[0])
-        for row in rows
+        isinstance(row, Sequence | np.ndarray) and not isinstance(row, str) and len(row) == len(rows[0]) for row in rows
     ):
         raise InputError("To be read as columns, rows must all be dicts, or all sequences of one length.")
     fields = getattr(rows[0], "_fields", None)
@@ -124,13 +119,9 @@ def _open_pandas(frame: Any) -> Table:
     cells += [column for _, column in frame.items()]
     headings = list(frame.columns)
     if frame.columns.nlevels > 1:  # as `unstack` leaves them: ("Quantity", "tea"), ("Quantity", "jam")
-        varied = [
-            level for level in range(frame.columns.nlevels) if len({name[level] for name in headings}) > 1
-        ]
+        varied = [level for level in range(frame.columns.nlevels) if len({name[level] for name in headings}) > 1]
         headings = [name[(varied or [-1])[0]] for name in headings] if len(varied) < 2 else headings
-    table = MemoryTable(
-        "the table", [*levels, *headings], cells, headed=bool(levels) or not are_positions(headings)
-    )
+    table = MemoryTable("the table", [*levels, *headings], cells, headed=bool(levels) or not are_positions(headings))
     table.index = table.columns[: len(levels)]
     return table
 
@@ -139,13 +130,7 @@ def _first_cells(cells: Any, n_rows: int) -> list[Any]:
     first = cells.iloc[:n_rows] if hasattr(cells, "iloc") else cells[:n_rows]
     if isinstance(first, pa.Array | pa.ChunkedArray):
         return first.to_pylist()
-    plain = (
-        first
-        if isinstance(first, list)
-        else first.to_list()
-        if isinstance(first, pl.Series)
-        else first.tolist()
-    )
+    plain = first if isinstance(first, list) else first.to_list() if isinstance(first, pl.Series) else first.tolist()
     return [None if is_missing(cell) else cell for cell in plain]
 
 
@@ -155,20 +140,14 @@ def _sliceable(cells: Any) -> Any:
         if not is_plain and not is_a(cells.dtype, "pandas", "SparseDtype"):
             try:
                 converted = pa.array(cells)
-                if not isinstance(
-                    getattr(converted.type, "value_type", converted.type), pa.BaseExtensionType
-                ):
+                if not isinstance(getattr(converted.type, "value_type", converted.type), pa.BaseExtensionType):
                     return converted
             except pa.ArrowException:  # categories of mixed types
                 pass
             cells = cells.astype(object).map(str, na_action="ignore")  # such as the intervals of `pd.cut`
         cells = np.asarray(cells)
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "UST":
-        return (
-            pa.array(cells).cast(pa.large_string())
-            if cells.dtype.kind != "T"
-            else objects_to_arrow(cells.tolist())
-        )
+        return pa.array(cells).cast(pa.large_string()) if cells.dtype.kind != "T" else objects_to_arrow(cells.tolist())
     if isinstance(cells, list) or str(getattr(cells, "dtype", "")).lower() == "object":
         return objects_to_arrow(list(cells))
     return cells

@@ -8,14 +8,15 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow.compute as pc
 
-from basketry.baskets import counted, listed
+from basketry.baskets import listed
+from basketry.display import counted
 from basketry.reading.columns import scalar, to_arrow, to_numpy
 from basketry.reading.headings import are_positions, heading_key, meaning_of, numbered
 from basketry.reading.numbers import as_count
 from basketry.reading.options import Options
+from basketry.reading.samples import counts_in
 from basketry.reading.tables import Batch, Load, Table
 
 Row = list[str]
@@ -26,7 +27,7 @@ _HEADER_DEPTH = 30
 class Grid(Table):
     """A table of text whose header is yet to be found."""
 
-    is_text = True
+    is_text = is_tidy = True
 
     def __init__(self, name: str, rows: list[Row], options: Options, *, only_lists: bool = False) -> None:
         trimmed = [[cell.strip() for cell in row] for row in rows]
@@ -43,9 +44,7 @@ class Grid(Table):
             self._rows = [row for row in self._rows if row != trimmed[header]]
         if found:
             title = listed([next(filter(None, next(iter(filled.values()))))])
-            self.notes.append(
-                f"Passed over {counted(found, 'row')} above the header of {name}, from {title}."
-            )
+            self.notes.append(f"Passed over {counted(found, 'row')} above the header of {name}, from {title}.")
 
     @abstractmethod
     def cell_loads(self, columns: Sequence[str], coded: Collection[str]) -> Iterator[Load]:
@@ -78,36 +77,60 @@ class Grid(Table):
 
 def _find_header(rows: list[Row], options: Options) -> int | None:
     """The position of the header among rows that are not blank."""
-    sizes = [len(row) - row.count("") for row in rows]
-    top = rows[:_HEADER_DEPTH]
+    width = max(map(_extent, rows))
+    rows = [row[:width] for row in rows]
     wanted = {heading_key(name) for name in options.all_columns() if isinstance(name, str)}
     if wanted and all(re.fullmatch(r"column\d+", key) for key in wanted):
-        return 0 if wanted <= set(map(heading_key, rows[0])) else None
-    matches = [len(wanted.intersection(map(heading_key, row))) for row in top] if wanted else [0]
-    if max(matches):
+        return _header_by_name(rows)  # These are the names of columns that have none.
+    matches = [len(wanted.intersection(map(heading_key, row))) for row in rows[:_HEADER_DEPTH] if wanted]
+    if any(matches):
         return matches.index(max(matches))
-    for position, row in enumerate(top):
-        if _has_known_names(row, rows[position + 1 :], max(sizes[: position + 1])) and _stands_alone(
-            rows, position
-        ):
-            return position
+    if (position := _header_by_name(rows)) is not None:
+        return position
     if options.layout == "lists" and not wanted:
         return None
+    return _header_by_shape(rows, is_expected=bool(wanted) or options.layout in ("onehot", "table"))
 
-    # A header fills its row, but for an unnamed index; a title, above it, does not.
-    widest = max(sizes)
-    position = next(
-        at for at, size in enumerate(sizes) if size >= min(widest, max(2, widest - 1 - widest // 4))
+
+def _header_by_name(rows: list[Row]) -> int | None:
+    widest_yet = 0
+    for position, row in enumerate(rows[:_HEADER_DEPTH]):
+        widest_yet = max(widest_yet, _size(row))
+        if _has_known_names(row, rows[position + 1 :], widest_yet) and _stands_alone(rows, position):
+            return position
+    return None
+
+
+def _header_by_shape(rows: list[Row], *, is_expected: bool) -> int | None:
+    """A header fills most of its row, or all but the place of an unnamed index. A title above it does not."""
+    widest = max(map(_size, rows[:_HEADER_DEPTH]))
+    position, header = next(
+        (position, row)
+        for position, row in enumerate(rows)
+        if _size(row) > widest / 2 or (not row[0] and _size(row) == widest - 1)
     )
-    position = min(position, _HEADER_DEPTH)
-    if _are_flags(rows[position:], skip=0):
+    body = [row for row in rows[position + 1 :] if row != header]
+    # The first column is passed over, since it may hold ids.
+    in_header, in_body = (counts_in(row[1:] for row in some) for some in ([header], body))
+    if in_body <= {0, 1} and counts_in([header]) <= {0, 1}:
         return None
-    if wanted or options.layout in ("onehot", "table"):
+    if is_expected:
         return position
-    body = [row for row in rows[position + 1 :] if row != rows[position]]
-    if _are_flags(body, skip=1) and len(rows[position]) > 1 and not _are_flags([rows[position]], skip=1):
-        return position
-    return position if _stands_alone(rows, position) and _is_tabular(rows[position], body) else None
+    is_rectangle = len(body) > 1 and sum(len(row) >= _extent(header) for row in body) >= 0.9 * len(body)
+    if is_rectangle and (in_body == {0, 1} or (None in in_header and None not in in_body)):
+        has_noes = any(cell and as_count(cell) == 0 for row in body for cell in row[1:])
+        if has_noes or (in_body == {0, 1} and _stands_alone(rows, position)):
+            return position  # of a one-hot table
+    return position if is_rectangle and _stands_alone(rows, position) and _is_tabular(header, body) else None
+
+
+def _size(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _extent(row: Row) -> int:
+    """The length of a row without the blanks at its end."""
+    return next((place + 1 for place in reversed(range(len(row))) if row[place]), 0)
 
 
 def _has_known_names(row: Row, below: list[Row], widest_yet: int) -> bool:
@@ -132,35 +155,19 @@ def _stands_alone(rows: list[Row], position: int) -> bool:
     below = {cell.casefold() for row in rows[position + 1 :] if row != rows[position] for cell in row}
     cells = [cell for cell in rows[position] if cell and not cell.isdigit()]
     n_again = sum(cell.casefold() in below for cell in cells)
-    return n_again <= len(cells) // 8 and (
-        bool(cells) or are_positions([cell for cell in rows[position] if cell])
-    )
-
-
-def _are_flags(rows: list[Row], skip: int) -> bool:
-    """Whether rows hold only yes, no, 1 and 0, apart from `skip` cells at their start."""
-    cells = {cell for row in rows for cell in row[skip:]}
-    counts = {as_count(cell) for cell in itertools.islice(cells, 100)}
-    return counts == {0, 1} or (
-        counts <= {0, 1} and len(rows) == 1 and len(rows[0]) > 1 + skip and len(cells) < len(rows[0]) - skip
-    )
+    return n_again <= len(cells) // 8 and (bool(cells) or are_positions([cell for cell in rows[position] if cell]))
 
 
 def _is_tabular(header: Row, body: list[Row]) -> bool:
     """Whether rows look like records, where a place in the row has a meaning, and not like lists."""
-    if len(header) < 2 or len(body) < 2:
-        return False
-    if sum(len(row) == len(header) for row in body) < 0.9 * len(body):
-        return False
     places = collections.defaultdict(list)
     for row in body:
         for place, cell in enumerate(row):
             if cell:
                 places[cell].append(place)
     repeated = [set(seen) for seen in places.values() if len(seen) > 1]
-    if not repeated:
+    if not repeated or _extent(header) < 2:
         return False
-    extents = [max(np.flatnonzero(np.array(row) != "")) + 1 for row in body]
-    has_gaps = any("" in row[:extent] for row, extent in zip(body, extents, strict=True))
-    stay_put = min(extents) > 1 and sum(len(seen) > 1 for seen in repeated) < 0.1 * len(repeated)
-    return has_gaps or stay_put or sum(extent == len(header) for extent in extents) >= 0.9 * len(body)
+    has_gaps = any(_size(row) < _extent(row) for row in body)
+    stay_put = min(map(_size, body)) > 1 and sum(len(seen) > 1 for seen in repeated) < 0.1 * len(repeated)
+    return has_gaps or stay_put or sum(_extent(row) == _extent(header) for row in body) >= 0.9 * len(body)

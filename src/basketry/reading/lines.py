@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.baskets import Note, counted, listed
+from basketry.baskets import Note, listed
+from basketry.display import counted
 from basketry.engine.recoding import join_runs
 from basketry.engine.sets import Array, Sets, offsets_of
 from basketry.errors import InputError
@@ -65,9 +66,7 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
     if plan.price:
         wheres = {role: plan.where(role) for role in ("price", "quantity") if role in lines}
         columns = {role: lines[role] for role in wheres}
-        sales = Sales(
-            offsets.copy(), ids.codes, is_blank(ids.values), items, columns, wheres, options.decimal, extras
-        )
+        sales = Sales(offsets.copy(), ids.codes, is_blank(ids.values), items, columns, wheres, options.decimal, extras)
     lines.clear()
 
     runs = join_runs(runs, ids.codes, len(ids.values))
@@ -77,13 +76,9 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
     if n_empty := np.count_nonzero(unwanted & ~is_blank(ids.values)):
         notes.append(f"Left out {counted(n_empty, 'order')} with no purchase line.")
     if runs.size > 1 and runs.size == len(runs.codes):
-        notes.append(
-            f"No two lines share a value of {listed(plan.basket)}. Check that it identifies baskets."
-        )
+        notes.append(f"No two lines share a value of {listed(plan.basket)}. Check that it identifies baskets.")
     if n_shared := _count_shared(ids, run_tables):
-        notes.append(
-            f"Joined the lines of {counted(n_shared, 'basket')} whose id is in more than one file or sheet."
-        )
+        notes.append(f"Joined the lines of {counted(n_shared, 'basket')} whose id is in more than one file or sheet.")
     if options.label is None and not plan.label and (described := plan.free("item")):
         notes.append(f'To show names in place of ids, pass label="{described[0]}".')
     weights = details.weights(plan, unwanted) if plan.weight else None
@@ -121,9 +116,7 @@ def _gather(plans: list[Plan], details: Details) -> tuple[Array, list[int], dict
 def _read_batch(batch: Batch, plan: Plan, names: list[str]) -> _Part:
     for name in plan.columns(["basket", "weight", *_LINE_ROLES]):
         if pa.types.is_nested(batch[name].type):
-            raise InputError(
-                f'Column "{name}" of {plan.table.name} holds {batch[name].type}, not single values.'
-            )
+            raise InputError(f'Column "{name}" of {plan.table.name} holds {batch[name].type}, not single values.')
     n_lines = len(batch[plan.item[0]])
     is_start = np.zeros(n_lines, bool)
     for name in plan.columns(["basket", "keep", "weight"]):
@@ -136,9 +129,7 @@ def _read_batch(batch: Batch, plan: Plan, names: list[str]) -> _Part:
     return _Part(id(plan.table), lengths, dict(zip(names, details, strict=True)), lines)
 
 
-def _left_out(
-    plan: Plan, options: Options, lines: dict[str, Column], no_id: Array, notes: list[Note]
-) -> Array:
+def _left_out(plan: Plan, options: Options, lines: dict[str, Column], no_id: Array, notes: list[Note]) -> Array:
     """Which lines are no purchase."""
     no_item = lines["item"].blanks()
     for count, lack in (

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from basketry.baskets import Extras, Money, counted
+from basketry.baskets import Extras, Money
+from basketry.display import counted
 from basketry.engine.recoding import NO_ITEM, sum_by_entry
 from basketry.engine.sets import Array, Sets
 from basketry.errors import InputError
@@ -78,9 +79,6 @@ class Sales:
         """Each basket's time, or zeros where times cannot order the lines; then the file's order does."""
         if self.extras.times:
             with contextlib.suppress(InputError):
-                if (
-                    not (times := self.extras.times.get().to_numpy()[~self.has_no_id]).size
-                    or not np.isnat(times).any()
-                ):
+                if not (times := self.extras.times.get().to_numpy()[~self.has_no_id]).size or not np.isnat(times).any():
                     return self.extras.times.get().to_numpy().view(np.int64)
         return np.zeros(len(self.has_no_id), np.int64)

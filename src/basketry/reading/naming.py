@@ -1,6 +1,7 @@
 """From labels as they were written to the catalogue: tidying, display names and order."""
 
 import collections
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.baskets import Deferred, Note, counted, listed
+from basketry.baskets import Deferred, Note, listed
 from basketry.catalogue import Catalogue, tidy_key
+from basketry.display import counted
 from basketry.engine.recoding import NO_ITEM
 from basketry.engine.sets import Array
 from basketry.errors import InputError
@@ -40,9 +42,7 @@ class Named(NamedTuple):
     notes: list[Note]
 
 
-def name_items(
-    labels: pa.Array, counts: Array, tidy: bool, descriptions: Descriptions | None = None
-) -> Named:
+def name_items(labels: pa.Array, counts: Array, tidy: bool, descriptions: Descriptions | None = None) -> Named:
     """The catalogue of some distinct labels, each written `counts` times. Blank and unused ones are no items."""
     if pa.types.is_nested(labels.type):
         raise InputError(f"An item must be a single label, such as text or a number, not a {labels.type}.")
@@ -69,11 +69,12 @@ def name_items(
 
 def spellings(texts: pa.Array, counts: Array) -> tuple[Array, pa.Array]:
     """The group of each text, where texts that tidy alike are a group, and each group's commonest spelling."""
-    groups = Column.encode(to_arrow([tidy_key(text) for text in texts.to_pylist()], pl.String))
-    bare = Column.encode(trimmed(texts))
-    totals = np.bincount(bare.codes, counts)[bare.codes]
-    winners = commonest(groups.codes, totals, trimmed(texts), len(groups.values))
-    return groups.codes, trimmed(texts).take(to_arrow(winners))
+    written = texts.to_pylist()
+    groups = Column.encode(to_arrow(list(map(tidy_key, written)), pl.String))
+    bare = to_arrow([unicodedata.normalize("NFC", text.strip()) for text in written], pl.String)
+    same = Column.encode(bare).codes
+    winners = commonest(groups.codes, np.bincount(same, counts)[same], bare, len(groups.values))
+    return groups.codes, bare.take(to_arrow(winners))
 
 
 def _merge_spellings(labels: pa.Array, counts: Array) -> tuple[Array, pa.Array, list[Note]]:
@@ -116,10 +117,7 @@ def _display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: li
         notes.append(f"Took the commonest description for {counted(n_varied, 'item')} with more than one.")
 
     id_texts, choices = ids.cast(TEXT).to_pylist(), texts.to_pylist()
-    names = [
-        choices[winner] if winner >= 0 else id_
-        for winner, id_ in zip(winners.tolist(), id_texts, strict=True)
-    ]
+    names = [choices[winner] if winner >= 0 else id_ for winner, id_ in zip(winners.tolist(), id_texts, strict=True)]
     extended: set[int] = set()
     # The resolver takes an id before a name, so a name must not be another item's id either.
     owners = {id_: item for item, id_ in enumerate(id_texts)}
@@ -128,14 +126,10 @@ def _display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: li
         for item in clashes:
             names[item] = f"{names[item]} ({id_texts[item]})"
     if extended:
-        notes.append(
-            f"Added the id to the name of {counted(len(extended), 'item')} that shared a description."
-        )
+        notes.append(f"Added the id to the name of {counted(len(extended), 'item')} that shared a description.")
     return to_arrow(names, pl.String)
 
 
 def _clashes(names: list[str], owners: dict[str, int]) -> list[int]:
     uses = collections.Counter(names)
-    return [
-        item for item, name in enumerate(names) if owners.get(name, item if uses[name] == 1 else -1) != item
-    ]
+    return [item for item, name in enumerate(names) if owners.get(name, item if uses[name] == 1 else -1) != item]

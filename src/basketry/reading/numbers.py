@@ -49,17 +49,12 @@ def numbers(values: pa.Array, where: str, decimal: str | None, *, sign_only: boo
     }
     if sign_only:
         readings = {
-            "": [
-                next((n for n in both if n is not None), None)
-                for both in zip(*readings.values(), strict=True)
-            ]
+            "": [next((n for n in both if n is not None), None) for both in zip(*readings.values(), strict=True)]
         }
     possible = [np.array(reading, np.float64) for reading in readings.values() if None not in reading]
     if not possible:
         reading = min(readings.values(), key=lambda reading: reading.count(None))
-        raise InputError(
-            f"{where} holds {listed([texts[reading.index(None)]])}, which is not a number like the rest."
-        )
+        raise InputError(f"{where} holds {listed([texts[reading.index(None)]])}, which is not a number like the rest.")
     if len(unclear := np.flatnonzero(np.abs(possible[0] - possible[-1]) > 0)):
         raise InputError(
             f'{where} holds "{texts[unclear[0]]}", which could be {possible[0][unclear[0]]:g} or '
@@ -77,9 +72,7 @@ def column_numbers(column: Column, where: str, decimal: str | None) -> Array:
 def as_weights(counts: Array, where: str) -> Array:
     if len(wrong := counts[~(counts >= 0) | (counts != np.floor(counts))]):
         found = "a blank" if np.isnan(wrong[0]) else f"{wrong[0]:g}"
-        raise InputError(
-            f"{where} holds {found}, but a weight is a number of baskets: whole, and not negative."
-        )
+        raise InputError(f"{where} holds {found}, but a weight is a number of baskets: whole, and not negative.")
     if counts.sum() > MAX_TOTAL_WEIGHT:
         raise InputError(f"{where} adds up to more than {MAX_TOTAL_WEIGHT:,} baskets, the limit.")
     return counts.astype(np.int64)

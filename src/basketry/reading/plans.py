@@ -37,6 +37,7 @@ class Plan:
     keep: list[str] = field(default_factory=list)
     weight: list[str] = field(default_factory=list)
     split: str | None = None  # what separates items that share a cell
+    notes: list[str] = field(default_factory=list)
 
     def columns(self, roles: Iterable[str] = ROLES) -> list[str]:
         return list(dict.fromkeys(name for role in roles for name in getattr(self, role)))
@@ -57,9 +58,7 @@ class Plan:
         roles = [role for role in ROLES if getattr(self, role) and role != "keep"]
         if self.layout != "lines" and len(self.item) != 1 or not self.table.headed:
             roles = [role for role in roles if role != "item" or self.layout == "lines"]
-        used = ", ".join(
-            f"{role}={' + '.join(listed([name]) for name in getattr(self, role))}" for role in roles
-        )
+        used = ", ".join(f"{role}={' + '.join(listed([name]) for name in getattr(self, role))}" for role in roles)
         return f"Read as {_LAYOUT_WORDS[self.layout]}{', with ' if used else ''}{used}."
 
 
@@ -67,9 +66,7 @@ def make_plan(table: Table, options: Options) -> Plan:
     plan = Plan(table)
     for role in ROLES:
         setattr(plan, role, [_find_column(table, name, role) for name in options.columns(role)])
-        if len(getattr(plan, role)) > {"basket": 99, "item": len(table.columns), "keep": 999, "time": 2}.get(
-            role, 1
-        ):
+        if len(getattr(plan, role)) > {"basket": 99, "item": len(table.columns), "keep": 999, "time": 2}.get(role, 1):
             raise SettingError(f"Too many columns for {role}: {listed(getattr(plan, role))}.")
     plan.layout = options.layout or ("lists" if table.only_lists else _recognise_layout(plan))
     if plan.layout == "lines":
@@ -80,15 +77,9 @@ def make_plan(table: Table, options: Options) -> Plan:
 
 
 def _find_column(table: Table, wanted: Any, role: str) -> str:
-    if (
-        isinstance(wanted, str)
-        and wanted in table.headings
-        and list(table.headings.values()).count(wanted) < 2
-    ):
+    if isinstance(wanted, str) and wanted in table.headings and list(table.headings.values()).count(wanted) < 2:
         return wanted
-    matches = [
-        name for name, heading in table.headings.items() if heading_key(heading) == heading_key(wanted)
-    ]
+    matches = [name for name, heading in table.headings.items() if heading_key(heading) == heading_key(wanted)]
     if len(matches) == 1:
         return matches[0]
     if not matches and isinstance(wanted, int) and 0 <= wanted < len(table.columns):
@@ -113,9 +104,7 @@ def _recognise_layout(plan: Plan) -> str:
             if samples.are_flags(table.sample[table.columns[at]] for at in numbered(table.columns))
             else "lists"
         )
-    if any(_holds_baskets(plan, name) for name in items) or samples.collection_columns(
-        table, plan.item or plan.free()
-    ):
+    if any(_holds_baskets(plan, name) for name in items) or samples.collection_columns(table, plan.item or plan.free()):
         return "lists"
     if len(table.columns) == 1 and table.is_text:
         return "lists"
@@ -181,13 +170,16 @@ def _plan_rows(plan: Plan, options: Options) -> None:
         series = [table.columns[at] for at in numbered(table.columns)]
         named = samples.collection_columns(table, plan.free()) or series or plan.free("item", "item code")
         if len(named) > 1 and named is not series:
-            raise InputError(
-                f"{table.name} has several columns of items: {listed(named)}. Choose with item=."
-            )
+            raise InputError(f"{table.name} has several columns of items: {listed(named)}. Choose with item=.")
         if named:  # In a file, a row's items may run on under blank headings.
             after = table.columns[table.columns.index(named[-1]) + 1 :]
             plan.item = named + list(itertools.takewhile(lambda name: table.headings[name] == "", after))
     items = plan.item or _item_columns(plan, is_onehot=plan.layout == "onehot")
+    if plan.layout == "onehot" and not plan.item and None in samples.counts_in(map(table.sample.get, items)):
+        remarks = [name for name in items if samples.is_wordy(table.sample[name])]
+        if 0 < len(remarks) < len(items) / 2:
+            items = [name for name in items if name not in remarks]
+            plan.notes.append(f"Passed over {listed(remarks, 5)}: such text marks no item in a one-hot table.")
     plan.item = items
     _recognise_details(plan, options)
     if not plan.basket:
@@ -214,9 +206,7 @@ def _item_columns(plan: Plan, *, is_onehot: bool = True) -> list[str]:
 
     def is_about_row(name: str) -> bool:
         meaning = meaning_of(table.headings[name])
-        if meaning == "index" or (
-            meaning in ("basket", "customer") and heading_key(name).endswith(("id", "no"))
-        ):
+        if meaning == "index" or (meaning in ("basket", "customer") and heading_key(name).endswith(("id", "no"))):
             return True
         if meaning == "basket" or (is_onehot and meaning in ("customer", "date", "clock")):
             return not samples.are_flags([table.sample[name]]) and len(free) > 1
@@ -229,9 +219,7 @@ def _item_columns(plan: Plan, *, is_onehot: bool = True) -> list[str]:
 def _recognise_details(plan: Plan, options: Options) -> None:
     """The customer and the date may be part of the basket's id as well."""
     items = set(plan.item)
-    meanings = {
-        name: meaning_of(heading) for name, heading in plan.table.headings.items() if name not in items
-    }
+    meanings = {name: meaning_of(heading) for name, heading in plan.table.headings.items() if name not in items}
     customers, dates, clocks = (
         [name for name in meanings if meanings[name] == meaning] for meaning in ("customer", "date", "clock")
     )
@@ -249,11 +237,7 @@ def _unclear(plan: Plan) -> InputError:
     table = plan.table
     first_row = [cells[0] for cells in table.sample.values() if cells]
     together = plan.free("customer")[:1] + plan.free("date")[:1]
-    basket = (
-        f"[{listed(together)}]"
-        if len(together) == 2
-        else listed(plan.free("basket")[:1] or table.columns[:1])
-    )
+    basket = f"[{listed(together)}]" if len(together) == 2 else listed(plan.free("basket")[:1] or table.columns[:1])
     item = listed(plan.item[:1] or plan.free("item code", "item")[:1] or table.columns[-1:])
     return InputError(
         f"Cannot tell how {table.name} holds its baskets.\n"

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.baskets import counted, listed
+from basketry.baskets import listed
+from basketry.display import counted
 from basketry.engine.sets import Array, Sets
 from basketry.errors import InputError, SettingError
 from basketry.reading.columns import (
@@ -26,7 +27,7 @@ from basketry.reading.columns import (
     whole,
 )
 from basketry.reading.details import DETAIL_ROLES, Details
-from basketry.reading.draft import Draft, check_size
+from basketry.reading.draft import Draft, check_size, count_labels
 from basketry.reading.numbers import as_count, as_weights
 from basketry.reading.objects import objects_to_arrow
 from basketry.reading.options import Options
@@ -72,13 +73,9 @@ def read_rows(plans: list[Plan], options: Options) -> Draft:
         details.add({name: cells.filter(to_arrow(kept)) for name, cells in part.details.items()})
         n_totals += part.is_total.sum()
     codes, values = labels.finish()
-    draft = Draft(
-        Sets.from_lengths(np.concatenate(lengths), codes), values, extras=details.extras(first, options)
-    )
+    draft = Draft(Sets.from_lengths(np.concatenate(lengths), codes), values, extras=details.extras(first, options))
     draft.unwanted = np.concatenate(unwanted)
-    draft.weights = (
-        details.weights(first, draft.unwanted) if first.weight else given_weights(options, draft.runs.size)
-    )
+    draft.weights = details.weights(first, draft.unwanted) if first.weight else given_weights(options, draft.runs.size)
     if n_totals:
         draft.notes.append(f"Left out {counted(n_totals, 'row')} of totals.")
     if first.layout == "lists" and first.table.is_text and not first.table.headed:
@@ -112,13 +109,9 @@ def _read_batch(batch: Batch, plan: Plan, options: Options, names: list[str]) ->
     if plan.layout == "onehot":
         rows, labels = _onehot_entries(batch, plan)
     else:
-        read = (
-            _list_entries if plan.layout == "lists" else functools.partial(_category_entries, options=options)
-        )
+        read = _list_entries if plan.layout == "lists" else functools.partial(_category_entries, options=options)
         pieces = [read(batch[name], name, plan) for name in plan.item]
-        rows, labels = _interleave(
-            [piece.rows for piece in pieces], Column.join(piece.labels for piece in pieces)
-        )
+        rows, labels = _interleave([piece.rows for piece in pieces], Column.join(piece.labels for piece in pieces))
     lengths = np.bincount(rows, minlength=n_rows)
 
     # In a file, a row with nothing in it is no basket.
@@ -127,9 +120,10 @@ def _read_batch(batch: Batch, plan: Plan, options: Options, names: list[str]) ->
         if blank.any() and not is_list(cells):
             blank &= is_blank(cells)
     is_total = np.zeros(n_rows, bool)
-    if plan.basket and plan.table.is_text:
-        ids = pc.utf8_lower(trimmed(decoded(batch[plan.basket[0]])))
-        is_total = to_numpy(pc.is_in(ids, to_arrow(_TOTALS)))
+    first_cells = batch.get(plan.table.columns[0])
+    if plan.table.is_text and plan.table.headed and plan.layout != "lists" and first_cells is not None:
+        is_total = to_numpy(pc.is_in(pc.utf8_lower(trimmed(decoded(first_cells))), to_arrow(_TOTALS)))
+        is_total = is_total & (is_total.sum() == 1)  # A word that comes again is a category.
         labels = labels.take(~is_total[rows])
         lengths[is_total] = 0
     details = [decoded(batch[name]) for name in plan.columns(DETAIL_ROLES)]
@@ -153,9 +147,7 @@ def _list_entries(cells: pa.Array, name: str, plan: Plan) -> Entries:
         rows = np.repeat(rows, to_numpy(pc.list_value_length(cells).cast(pa.int64()).fill_null(scalar(0))))
         cells = cells.flatten()
     if pa.types.is_nested(cells.type):
-        raise InputError(
-            f'Column "{name}" of {plan.table.name} must hold labels or lists of them, not {cells.type}.'
-        )
+        raise InputError(f'Column "{name}" of {plan.table.name} must hold labels or lists of them, not {cells.type}.')
     labels = Column.encode(cells)
     filled = ~labels.blanks()
     return Entries(rows[filled], Column(labels.codes[filled], whole(labels.values)))
@@ -173,9 +165,7 @@ def _split(cells: pa.Array, sep: str) -> pa.Array:
 def _onehot_entries(batch: Batch, plan: Plan) -> Entries:
     rows = [np.flatnonzero(_is_present(batch[name], name, plan)) for name in plan.item]
     codes = np.repeat(np.arange(len(rows), dtype=np.uint32), [len(some) for some in rows])
-    return _interleave(
-        rows, Column(codes, _heading_labels([plan.table.headings[name] for name in plan.item]))
-    )
+    return _interleave(rows, Column(codes, _heading_labels([plan.table.headings[name] for name in plan.item])))
 
 
 def _heading_labels(headings: list[Any]) -> pa.Array:
@@ -208,8 +198,7 @@ def _category_entries(cells: pa.Array, name: str, plan: Plan, options: Options) 
             f'and qcut), set the column aside with keep="{name}", or name the columns to mine with item=.'
         )
     texts = values.cast(TEXT)
-    tidy = plan.table.is_text if options.tidy is None else options.tidy
-    items = pc.binary_join_element_wise(scalar(name), trimmed(texts) if tidy else texts, scalar("="))
+    items = pc.binary_join_element_wise(scalar(name), trimmed(texts) if options.tidy else texts, scalar("="))
     return Entries(rows, Column(codes, items))
 
 
@@ -229,10 +218,8 @@ def _odd_first_row(draft: Draft, name: str) -> list[str]:
     if draft.runs.size < 5:
         return []
     first = draft.runs.slice(0, 1).codes
-    counts = tally(draft.runs.codes, len(draft.labels))
-    if counts[first].max(initial=0) > 1 or np.count_nonzero(counts == 1) > 0.5 * np.count_nonzero(
-        counts
-    ) + len(first):
+    counts = count_labels(draft)
+    if counts[first].max(initial=0) > 1 or np.count_nonzero(counts == 1) > 0.5 * np.count_nonzero(counts) + len(first):
         return []
     row = listed(draft.labels.take(to_arrow(first)).to_pylist(), 3)
     return [

@@ -24,9 +24,7 @@ def are_distinct(cells: Iterable[Any]) -> bool:
 
 def counts_in(columns: Iterable[Cells]) -> set[float | None]:
     """What the cells say as one-hot cells."""
-    distinct = {
-        cell if isinstance(cell, int | float | None) else str(cell) for cells in columns for cell in cells
-    }
+    distinct = {cell if isinstance(cell, int | float | None) else str(cell) for cells in columns for cell in cells}
     return set(map(as_count, distinct))
 
 
@@ -38,16 +36,20 @@ def are_flags(columns: Iterable[Cells], *, as_words: bool = False) -> bool:
     return counts_in(columns) <= {0, 1} and any(columns)
 
 
+def is_wordy(cells: Cells) -> bool:
+    """Whether most of the cells that are filled are neither yes, no, nor a number."""
+    wrong = {cell for cell in set(map(str, known(cells))) if as_count(cell) is None}
+    return bool(wrong) and sum(str(cell) in wrong for cell in known(cells)) > len(known(cells)) / 2
+
+
 def are_ids(cells: Cells, others: list[Cells]) -> bool:
     """Whether the first column of a one-hot table names the rows, and does not count an item."""
     counts = [as_count(cell) for cell in cells]
-    if None in counts:
+    if is_wordy(cells):
         return True
     if len(cells) < 3 or len(set(counts)) < len(cells):
         return False
-    return (
-        are_flags(others) or len(cells) >= 8 or all(b - a == 1 for a, b in itertools.pairwise(known(counts)))
-    )
+    return are_flags(others) or len(cells) >= 8 or all(b - a == 1 for a, b in itertools.pairwise(known(counts)))
 
 
 def collection_columns(table: Table, names: list[str]) -> list[str]:
@@ -78,14 +80,13 @@ def go_together(codes: Cells, names: Cells) -> bool:
 def is_onehot(table: Table, names: list[str]) -> bool:
     columns = [table.sample[name] for name in names]
     counts = counts_in(columns)
-    if not names or None in counts:
-        return False
-    cells = list(itertools.chain.from_iterable(columns))
     if not table.headed:  # The rows could as well be lists of numbered items.
-        is_lists = table.is_text and (len(names) < 2 or counts != {0, 1} or not _repeat_in_rows(columns))
-        return counts <= {0, 1} and not is_lists
-    zeros = {cell for cell in set(cells) if as_count(cell) == 0}
-    return counts <= {0, 1} or sum(cell in zeros for cell in cells) >= 0.1 * len(cells)
+        return counts <= {0, 1} and (not table.is_text or (counts == {0, 1} and _repeat_in_rows(columns)))
+    if None in counts:  # A column of remarks, or a slip in one cell, does not change what the table is.
+        columns = [cells for cells in columns if not is_wordy(cells)]
+    cells = collections.Counter(str(cell) if cell else None for cell in itertools.chain.from_iterable(columns))
+    n_zeros = sum(n_cells for cell, n_cells in cells.items() if as_count(cell) == 0)
+    return len(columns) > 0.8 * len(names) and (counts <= {0, 1} or n_zeros >= 0.1 * cells.total())
 
 
 def is_lists(table: Table, names: list[str]) -> bool:
@@ -100,19 +101,13 @@ def is_lists(table: Table, names: list[str]) -> bool:
             return False
     is_rectangle = len(rows) >= 4 and max(sizes.values()) >= 0.9 * len(rows)
     return not (
-        is_rectangle
-        and 2 <= len(rows[-1]) <= 12
-        and any(_is_order_id(columns, at) for at in range(len(columns)))
+        is_rectangle and 2 <= len(rows[-1]) <= 12 and any(_is_order_id(columns, at) for at in range(len(columns)))
     )
 
 
 def _repeat_in_rows(columns: list[Cells]) -> bool:
     rows = [known(row) for row in zip(*columns, strict=True)]
-    return (
-        sum(len(set(row)) < len(row) for row in rows) > len(rows) / 2
-        or len(columns) == 2
-        and are_flags(columns)
-    )
+    return sum(len(set(row)) < len(row) for row in rows) > len(rows) / 2 or len(columns) == 2 and are_flags(columns)
 
 
 def _is_order_id(columns: list[Cells], position: int) -> bool:

@@ -21,9 +21,7 @@ def scan(plans: list[Plan], work: Callable[[Batch, Plan], Result]) -> Iterator[R
 
     def jobs() -> Iterator[Callable[[], Result]]:
         for plan in plans:
-            coded = set(plan.columns(["item", "label", "quantity", "price"])) - set(
-                plan.columns(["basket", "keep"])
-            )
+            coded = set(plan.columns(["item", "label", "quantity", "price"])) - set(plan.columns(["basket", "keep"]))
             for load in plan.table.loads(plan.columns(), coded):
                 yield functools.partial(run, load, plan)
 
@@ -34,9 +32,7 @@ def check_alike(plans: list[Plan]) -> None:
     """Files are read together only if the same roles are filled in each."""
     for plan in plans[1:]:
         if _shape(plan) != _shape(plans[0]):
-            first, other = (
-                f"{each.table.name} ({listed(each.table.columns, 12)})" for each in (plans[0], plan)
-            )
+            first, other = (f"{each.table.name} ({listed(each.table.columns, 12)})" for each in (plans[0], plan))
             raise InputError(f"Cannot read {first} together with {other}: their layouts or columns differ.")
 
 

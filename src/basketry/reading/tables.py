@@ -26,6 +26,8 @@ class Table(ABC):
 
     #: Whether every cell is text as someone typed or exported it.
     is_text = False
+    #: Whether labels are tidied unless the user says otherwise.
+    is_tidy = False
     #: Whether the format itself means a basket a row.
     only_lists = False
     #: The columns that a frame has as its index.
@@ -63,8 +65,8 @@ def sample_size(n_columns: int) -> int:
     return max(10, min(SAMPLE_ROWS, 50_000 // max(n_columns, 1)))
 
 
-def in_order(jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-    """The results of jobs that run on all cores. Only a few are ahead at a time, which bounds memory."""
+def in_order(jobs: Iterable[Callable[[], Result]], ahead: int = 0) -> Iterator[Result]:
+    """The results of jobs that run on all cores. To bound memory, only a few are begun `ahead`."""
     jobs = iter(jobs)
     first = list(itertools.islice(jobs, 2))
     if len(first) < 2:
@@ -76,7 +78,7 @@ def in_order(jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
     try:
         for job in itertools.chain(first, jobs):
             running.append(pool.submit(job))
-            if len(running) > n_threads:
+            if len(running) > n_threads + ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

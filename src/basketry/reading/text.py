@@ -33,6 +33,18 @@ _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xf
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 20, 1 << 24
 
 
+class _Recoder:
+    def __init__(self, encoding: str) -> None:
+        self._is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
+        self._decoder = codecs.getincrementaldecoder("utf-8" if self._is_utf8 else encoding)()
+
+    def to_utf8(self, chunk: bytes) -> bytes:
+        """A chunk without NUL bytes and byte-order marks. An empty chunk is the last."""
+        text = self._decoder.decode(chunk, final=not chunk)
+        chunk = (chunk if self._is_utf8 else text.encode()).replace(b"\0", b"")
+        return chunk.replace(codecs.BOM_UTF8, b"") if "\ufeff" in text else chunk
+
+
 @dataclass
 class File:
     """Bytes that can be read more than once."""
@@ -55,16 +67,10 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         """The bytes, unpacked if they are compressed."""
         try:
-            with (
-                io.BytesIO(self.content)
-                if isinstance(self.content, bytes)
-                else self.content.open("rb") as raw
-            ):
+            with io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb") as raw:
                 start = raw.read(8)
                 raw.seek(0)
-                unpack = next(
-                    (opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None
-                )
+                unpack = next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None)
                 yield unpack(raw) if unpack else raw
         except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
             raise InputError(f"{self.name} is cut off or damaged: {error}.") from None
@@ -86,18 +92,16 @@ class File:
 
     def _chunks(self) -> Iterator[bytes]:
         """ASCII reads the same in every likely encoding, so the first chunk that is not ASCII decides."""
-        decoder = None
+        recoder = None
         with self.open() as stream:
             try:
                 while chunk := stream.read(min(max(_FIRST_BLOCK, stream.tell() // 8), _LARGEST_BLOCK)):
-                    if decoder is None and (self.encoding or not chunk.isascii() or b"\0" in chunk):
+                    if recoder is None and (self.encoding or not chunk.isascii() or b"\0" in chunk):
                         self.encoding = self.encoding or self._detect(chunk)
-                        decoder = codecs.getincrementaldecoder(self.encoding)()
-                    if decoder:
-                        chunk = decoder.decode(chunk).replace("\0", "").replace("\ufeff", "").encode()
-                    yield chunk
-                if decoder:
-                    decoder.decode(b"", final=True)
+                        recoder = _Recoder(self.encoding)
+                    yield recoder.to_utf8(chunk) if recoder else chunk
+                if recoder:
+                    recoder.to_utf8(b"")
             except UnicodeError as error:
                 raise InputError(
                     f"{self.name} is not {self.encoding} text throughout ({getattr(error, 'reason', error)}). "
@@ -107,9 +111,9 @@ class File:
     def _detect(self, chunk: bytes) -> str:
         import chardet
 
-        encoding = chardet.detect(
-            chunk, include_encodings=_ENCODINGS, max_bytes=len(chunk), no_match_encoding=None
-        )["encoding"]
+        encoding = chardet.detect(chunk, include_encodings=_ENCODINGS, max_bytes=len(chunk), no_match_encoding=None)[
+            "encoding"
+        ]
         if encoding is None:
             raise InputError(
                 f"{self.name} is not text, Parquet or a workbook. If it is text, name its encoding with encoding=."

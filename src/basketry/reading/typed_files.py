@@ -65,6 +65,8 @@ class ParquetTable(Table):
 class JsonTable(Table):
     """JSON Lines, or one JSON array, of records or of baskets."""
 
+    is_tidy = True
+
     def __init__(self, file: File) -> None:
         self._file = file
         self._is_one_array = bool(re.match(rb"\s*\[\s*[\[{]", file.start))
@@ -79,11 +81,7 @@ class JsonTable(Table):
             yield functools.partial(self._read, block if position else None, columns)
 
     def _blocks(self) -> Iterator[bytes]:
-        return (
-            iter([b"".join(self._file.blocks())])
-            if self._is_one_array
-            else filter(bytes.strip, self._file.blocks())
-        )
+        return iter([b"".join(self._file.blocks())]) if self._is_one_array else filter(bytes.strip, self._file.blocks())
 
     def _read(self, block: bytes | None, columns: Sequence[str]) -> Batch:
         table = self._first if block is None else self._parse(block)

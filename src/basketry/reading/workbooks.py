@@ -34,29 +34,21 @@ def open_workbook(file: File, options: Options) -> list[Table]:
     try:
         with file.open() as stream:
             book = fastexcel.read_excel(stream.read())
-        chosen = (
-            []
-            if options.sheet is None
-            else [_name(book, sheet, file) for sheet in one_or_many(options.sheet)]
-        )
+        chosen = [] if options.sheet is None else [_name(book, sheet, file) for sheet in one_or_many(options.sheet)]
         sheets = {
             name: pa.record_batch(book.load_sheet(name, header_row=None, dtypes="string"))
             for name in chosen or book.sheet_names
         }
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
-        raise InputError(
-            f"{file.name} is not a sound workbook ({cause}). If it is an archive, unpack it."
-        ) from None
+        raise InputError(f"{file.name} is not a sound workbook ({cause}). If it is an archive, unpack it.") from None
     if chosen:
         return [SheetTable(f'{file.name}, sheet "{name}"', cells, options) for name, cells in sheets.items()]
     filled = [name for name, cells in sheets.items() if cells.num_rows] or book.sheet_names[:1]
     # A cover sheet or a sheet of remarks is a single column, or a line or two.
     tables = [name for name in filled if sheets[name].num_columns > 1 and sheets[name].num_rows > 2] or filled
     if len(tables) > 1:
-        raise InputError(
-            f"{file.name} has data on several sheets: {listed(tables)}. Choose one or more with sheet=."
-        )
+        raise InputError(f"{file.name} has data on several sheets: {listed(tables)}. Choose one or more with sheet=.")
     table = SheetTable(file.name, sheets[tables[0]], options)
     if others := [name for name in filled if name != tables[0]]:
         table.notes.append(f'Read the sheet "{tables[0]}" of {file.name}, and not {listed(others)}.')
