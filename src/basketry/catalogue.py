@@ -14,7 +14,10 @@ import polars as pl
 import pyarrow as pa
 
 from basketry.engine.sets import Array, Sets
+from basketry.engine.threads import available_cores, in_threads, spans
 from basketry.errors import SettingError
+
+_SETS_PER_CHUNK = 1 << 17
 
 
 def tidy_key(label: str) -> str:
@@ -70,15 +73,19 @@ class Catalogue:
     def list_column(self, sets: Sets, *, ids: bool = False) -> pl.Series:
         """The labels of some sets, a list for each. Text comes out as an Enum."""
         labels = self.ids if ids else self.names
-        if labels.dtype == pl.String:
-            dtype = self._id_enum if ids else self._name_enum
-            layout = pl.Series(dtype=pl.List(dtype)).to_arrow().type
-            indices = arrow_view(sets.codes.astype(f"u{layout.value_type.index_type.byte_width}", copy=False))
-            values = pa.DictionaryArray.from_arrays(indices, labels.to_arrow(), ordered=True, safe=False)
-        else:
-            values = labels.to_arrow().take(arrow_view(sets.codes))
-            layout = None
-        return pl.Series(arrow_lists(sets.offsets, values, layout))
+        enum = (self._id_enum if ids else self._name_enum) if labels.dtype == pl.String else None
+
+        def labelled(span: tuple[int, int]) -> pl.Series:
+            offsets, codes = sets.slice(*span)
+            if enum is None:
+                return pl.Series(arrow_lists(offsets, labels.gather(codes).to_arrow()))
+            narrowest = codes.astype(np.min_scalar_type(len(labels)), copy=False)
+            return pl.Series(arrow_lists(offsets, arrow_view(narrowest))).list.eval(pl.element().cat.to(enum))
+
+        first, *others = in_threads(labelled, spans(sets.size, _SETS_PER_CHUNK), available_cores())
+        for chunk in others:
+            first.append(chunk)
+        return first
 
     def python_lists(self, sets: Sets, *, ids: bool = False) -> list[list[Any]]:
         return python_sets(sets, self.ids.to_list() if ids else self.labels, list)
@@ -107,8 +114,8 @@ def arrow_view(numbers: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
 
 
-def arrow_lists(offsets: Array, values: pa.Array, layout: pa.DataType | None = None) -> pa.Array:
-    layout = layout or pa.large_list(values.type)
+def arrow_lists(offsets: Array, values: pa.Array) -> pa.Array:
+    layout = pa.large_list(values.type)
     return pa.Array.from_buffers(layout, len(offsets) - 1, [None, pa.py_buffer(offsets)], children=[values])
 
 

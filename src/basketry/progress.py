@@ -5,17 +5,17 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-#: True draws a bar on standard error; a function is called with the share of the tasks that are done.
+#: True draws a bar on standard error; a function is called with the share of the search that is done.
 Progress = bool | Callable[[float], None]
 
 _QUIET_SECONDS = 0.5
 
 
 class Meter:
-    """Counts finished tasks. A bar appears only once the work has proved long, and leaves no trace."""
+    """Counts the items whose search is finished. A bar appears only once the work has proved long, and leaves no trace."""
 
-    def __init__(self, progress: Progress, n_tasks: int) -> None:
-        self._progress, self._n_tasks, self._n_done = progress, n_tasks, 0
+    def __init__(self, progress: Progress, n_items: int) -> None:
+        self._progress, self._n_items, self._n_done = progress, n_items, 0
         self._began, self._lock = time.monotonic(), threading.Lock()
         self._bar: Any = None
 
@@ -30,7 +30,7 @@ class Meter:
         with self._lock:
             self._n_done += n_finished
             if callable(self._progress):
-                self._progress(self._n_done / self._n_tasks)
+                self._progress(self._n_done / self._n_items)
             elif self._progress and time.monotonic() - self._began > _QUIET_SECONDS:
                 self._bar = self._bar or self._start_bar()
                 self._bar.update(self._bar.task_ids[0], completed=self._n_done)
@@ -45,6 +45,6 @@ class Meter:
             progress.TimeElapsedColumn(),
         )
         bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False)
-        bar.add_task("", total=self._n_tasks)
+        bar.add_task("", total=self._n_items)
         bar.start()
         return bar

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.engine.found import Entries
-from basketry.engine.jit import kernel, signed, step, unsigned
+from basketry.engine.found import Entries, items_of
+from basketry.engine.intrinsics import BLOCK, copy_block, fill_block, insert_in_block
+from basketry.engine.jit import kernel, signed, step
 from basketry.engine.sets import Array, Sets, offsets_of
 from basketry.engine.sorting import sort_in_place
-from basketry.engine.tallies import ONE, ZERO, count_of
+from basketry.engine.tallies import count_of
 from basketry.engine.threads import in_threads
 from basketry.engine.workspace import NO_LIMIT
 
@@ -38,6 +39,15 @@ class Listing(NamedTuple):
 
     def where(self, kept: Array) -> "Listing":
         return self if kept.all() else self.take(np.flatnonzero(kept))
+
+
+class Room(NamedTuple):
+    """Working arrays for the expansion of one batch."""
+
+    sets: Array  # uint32: the set in hand with 0, 1, 2... perfect extensions, each in `width` places
+    perfect: Array  # uint32
+    next_perfect: Array  # int64: for each of those sets, the extension to add next
+    width: int
 
 
 @kernel
@@ -74,8 +84,16 @@ def expand(batches: list[Entries], code_of: Array, given: Array, selection: Sele
 
     def write(number: int) -> None:
         batch = waiting.pop(number)
-        room = np.empty((4, batch.sets.lengths().max(initial=0) + len(given) + 1), np.uint32)
-        _write_batch(batch, code_of, given, selection, listing, first_set[number], first_item[number], room, stopped)
+        lengths = batch.sets.lengths()
+        n_perfect = int((lengths - batch.core_lengths).max(initial=0))
+        depth = min(n_perfect, selection.max_perfect, selection.max_len) + 1
+        width = int(lengths.max(initial=0)) + len(given) + BLOCK
+        room = Room(
+            np.empty(depth * width, np.uint32), np.empty(n_perfect, np.uint32), np.empty(depth, np.int64), width
+        )
+        rows = slice(first_set[number], first_set[number + 1])
+        part = Listing(Sets(listing.sets.offsets[1:][rows], codes[: first_item[number + 1]]), listing.counts[rows])
+        _write_batch(batch, code_of, given, selection, part, first_item[number], room, stopped)
 
     if len(codes) <= _SMALL_LISTING:
         in_threads(write, list(waiting), 1)
@@ -90,66 +108,75 @@ def _write_batch(
     code_of: Array,
     given: Array,
     selection: Selection,
-    listing: Listing,
-    row: int,
+    part: Listing,
     at: int,
-    room: Array,
+    room: Room,
     stopped: bytearray,
 ) -> None:
-    core, perfect, chosen, extra = room[0], room[1], room[2], room[3]
+    """Add perfect extensions to each core depth first, so that a set is an earlier one with one item inserted.
+
+    `part.sets.offsets` takes where each set ends.
+    """
+    row = 0
     for entry in range(len(entries.tallies)):
-        start, end = entries.sets.offsets[entry], entries.sets.offsets[entry + 1]
-        split = start + entries.core_lengths[entry]
-        for position in range(len(given)):
-            core[position] = given[position]
-        n_core = _sorted_codes(entries.sets.codes[start:split], code_of, core, len(given))
-        n_perfect = _sorted_codes(entries.sets.codes[split:end], code_of, perfect, 0)
-        most = min(n_perfect, selection.max_perfect, selection.max_len - n_core)
-        for n_chosen in range(max(0, selection.min_len - n_core), most + 1):
-            for position in range(n_chosen):
-                chosen[position], extra[position] = position, perfect[position]
-            extra[n_chosen] = _END
-            while not stopped[0]:
-                _merge(core, extra, listing.sets.codes[at : at + n_core + n_chosen])
-                at += n_core + n_chosen
-                listing.counts[row] = count_of(entries.tallies[entry])
+        n_core, n_perfect = _load_entry(entries, entry, code_of, given, room)
+        fewest, most = selection.min_len - n_core, min(n_perfect, selection.max_perfect, selection.max_len - n_core)
+        depth, room.next_perfect[0] = 0, 0
+        while 0 <= depth <= most and not stopped[0]:
+            if depth >= fewest:
+                _copy_set(room.sets, depth * room.width, n_core + depth, part.sets.codes, at)
+                at += n_core + depth
+                part.sets.offsets[row], part.counts[row] = at, count_of(entries.tallies[entry])
                 row += 1
-                listing.sets.offsets[row] = at
-                if not _next_combination(chosen, n_chosen, perfect, n_perfect, extra):
-                    break
+            # Back up to a set that may still grow, and has enough extensions left to reach the least length.
+            while depth >= 0 and (depth == most or n_perfect - room.next_perfect[depth] < max(1, fewest - depth)):
+                depth -= 1
+            if depth >= 0:
+                extension = room.next_perfect[depth]
+                _insert(
+                    room.sets, depth * room.width, (depth + 1) * room.width, n_core + depth, room.perfect[extension]
+                )
+                room.next_perfect[depth] = room.next_perfect[depth + 1] = extension + 1
+                depth += 1
 
 
 @step
-def _sorted_codes(ranks: Array, code_of: Array, codes: Array, n_already: int) -> int:
-    """Add the codes of some ranks to the first of `codes`, sort them, and mark their end."""
-    length = n_already + len(ranks)
-    for position in range(len(ranks)):
-        codes[n_already + position] = code_of[ranks[position]]
-    sort_in_place(codes[:length])
-    codes[length] = _END
-    return length
+def _load_entry(entries: Entries, entry: int, code_of: Array, given: Array, room: Room) -> tuple[int, int]:
+    """Put an entry's core and its perfect extensions into the room, as ascending codes. Returns their lengths."""
+    ranks = items_of(entries.sets, entry)
+    n_own = signed(entries.core_lengths[entry])
+    n_core, n_perfect = len(given) + n_own, len(ranks) - n_own
+    is_short = n_core < 8 * BLOCK
+    for position in range(n_core):
+        code = code_of[ranks[position]] if position < n_own else given[position - n_own]
+        if is_short:
+            _insert(room.sets, 0, 0, position, code)
+        else:
+            room.sets[position] = code
+    if not is_short:
+        sort_in_place(room.sets[:n_core])
+        fill_block(room.sets, n_core, _END)
+    for position in range(n_perfect):
+        room.perfect[position] = code_of[ranks[n_own + position]]
+    sort_in_place(room.perfect[:n_perfect])
+    return n_core, n_perfect
 
 
 @step
-def _merge(first: Array, second: Array, merged: Array) -> None:
-    in_first, in_second = ZERO, ZERO
-    for position in range(len(merged)):
-        from_first = unsigned(first[in_first] < second[in_second])
-        merged[position] = min(first[in_first], second[in_second])
-        in_first += from_first
-        in_second += ONE - from_first
+def _insert(sets: Array, source: int, target: int, length: int, code: np.uint32) -> None:
+    """Copy an ascending set with one more code in its place. A set's last block is padded with _END."""
+    if length % BLOCK == 0:
+        fill_block(sets, source + length, _END)
+    for block in range(0, length + 1, BLOCK):
+        code = insert_in_block(sets, target + block, source + block, code)
 
 
 @step
-def _next_combination(chosen: Array, n_chosen: int, items: Array, n_items: int, picked: Array) -> bool:
-    """Step ascending positions, and the items picked at them, to the next combination. False after the last."""
-    moving = n_chosen - 1
-    while moving >= 0 and chosen[moving] == n_items - n_chosen + moving:
-        moving -= 1
-    if moving < 0:
-        return False
-    position = signed(chosen[moving])
-    for place in range(moving, n_chosen):
-        position += 1
-        chosen[place], picked[place] = position, items[position]
-    return True
+def _copy_set(sets: Array, source: int, length: int, codes: Array, at: int) -> None:
+    """Whole blocks overrun into the next set's place, which is harmless except at the end of a batch."""
+    if at + length + BLOCK <= len(codes):
+        for block in range(0, length, BLOCK):
+            copy_block(codes, at + block, sets, source + block)
+    else:
+        for position in range(length):
+            codes[at + position] = sets[source + position]

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-#: Elements that `copy_block` and `fill_block` write at once.
+#: Elements that the block operations write at once.
 BLOCK = 16
 
 
@@ -31,12 +31,26 @@ def lowest_bit(_typing: Any, _word: Any) -> Any:
     return types.uint64(types.uint64), emit
 
 
+def _reader(n_bits: int) -> Any:
+    """An intrinsic that reads an unsigned number of so many bits at an address."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        number = builder.load(builder.inttoptr(arguments[0], ir.IntType(n_bits).as_pointer()), align=1)
+        return builder.zext(number, ir.IntType(64))
+
+    return intrinsic(lambda _typing, _address: (types.uint64(types.uint64), emit))
+
+
+byte_at, word_at = _reader(8), _reader(64)
+
+
 @intrinsic
 def copy_block(_typing: Any, target: Any, _to: Any, source: Any, _start: Any) -> Any:
-    """`target[to:to + BLOCK] = source[start:start + BLOCK]`, with no loop."""
+    """`target[to:to + BLOCK] = source[start:start + BLOCK]`, with no loop. The target may be narrower."""
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         block = builder.load(_block_pointer(context, builder, source, *arguments[2:]), align=1)
+        block = builder.trunc(block, ir.VectorType(context.get_data_type(target.dtype), BLOCK))
         builder.store(block, _block_pointer(context, builder, target, *arguments[:2]), align=1)
 
     return types.void(target, types.uint64, source, types.uint64), emit
@@ -48,12 +62,37 @@ def fill_block(_typing: Any, target: Any, _to: Any, _value: Any) -> Any:
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         pointer = _block_pointer(context, builder, target, *arguments[:2])
-        block = ir.Constant(ir.VectorType(arguments[2].type, BLOCK), ir.Undefined)
-        for lane in range(BLOCK):
-            block = builder.insert_element(block, arguments[2], cgutils.int32_t(lane))
-        builder.store(block, pointer, align=1)
+        builder.store(_broadcast(builder, arguments[2]), pointer, align=1)
 
     return types.void(target, types.uint64, target.dtype), emit
+
+
+@intrinsic
+def insert_in_block(_typing: Any, array: Any, _to: Any, _start: Any, _value: Any) -> Any:
+    """Put the least BLOCK of `value` and the ascending `array[start:start + BLOCK]` at `to`. Returns the greatest."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        values, to, start, value = arguments
+        block = builder.load(_block_pointer(context, builder, array, values, start), align=1)
+        inserted = _broadcast(builder, value)
+        earlier = ir.Constant(ir.VectorType(cgutils.int32_t, BLOCK), [BLOCK, *range(BLOCK - 1)])
+        floor = _greater(builder, builder.shuffle_vector(block, inserted, earlier), inserted)
+        merged = builder.select(builder.icmp_unsigned("<", block, floor), block, floor)
+        builder.store(merged, _block_pointer(context, builder, array, values, to), align=1)
+        return _greater(builder, builder.extract_element(block, cgutils.int32_t(BLOCK - 1)), value)
+
+    return array.dtype(array, types.uint64, types.uint64, array.dtype), emit
+
+
+def _greater(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.icmp_unsigned(">", first, second), first, second)
+
+
+def _broadcast(builder: Any, value: Any) -> Any:
+    block = ir.Constant(ir.VectorType(value.type, BLOCK), ir.Undefined)
+    for lane in range(BLOCK):
+        block = builder.insert_element(block, value, cgutils.int32_t(lane))
+    return block
 
 
 def _block_pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:

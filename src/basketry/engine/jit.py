@@ -34,11 +34,16 @@ unsigned: Callable[[Any], Any] = np.uint64
 compile_listeners: list[Callable[[], None]] = []
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, *, nogil: bool = True) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
     dispatcher._cache = _KernelCache(function)
     return dispatcher
+
+
+def kernel_with_gil(function: Function) -> Function:
+    """A kernel that reads Python objects."""
+    return kernel(function, nogil=False)
 
 
 def step(function: Function) -> Function:

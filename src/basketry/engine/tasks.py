@@ -2,6 +2,8 @@
 is one of those. Threads and Spark are two ways to hand tasks out.
 """
 
+import threading
+import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -28,8 +30,9 @@ from basketry.engine.workspace import (
 BATCH_ENTRIES = 1 << 15
 _BATCH_ITEMS = 16 * BATCH_ENTRIES
 _FIRST_STACK_SIZE = 1 << 15
-#: Enough for one heavy task not to leave a thread idle, and too few for their overhead to matter.
-_TASKS_PER_THREAD = 32
+#: Long enough to hide the tenth of a millisecond that a task costs, and short enough to keep threads level.
+_TASK_SECONDS = 0.005
+_FEWEST_TASKS_PER_THREAD = 4
 
 
 class Searcher:
@@ -91,37 +94,39 @@ class Searcher:
             index_entries(self._output.slots, kept.tallies)
 
 
-def split_tasks(root: Root, first_owned: int, n_threads: int, at_least: int = 1) -> list[Array]:
-    """Share the ranks from `first_owned` on among tasks, rarest first: in dense data those are the heavy ones."""
-    owned = np.arange(len(root.tallies) - 1, first_owned - 1, -1)
-    n_tasks = max(at_least, 1 if n_threads == 1 else _TASKS_PER_THREAD * n_threads)
-    return np.array_split(owned, max(1, min(len(owned), n_tasks)))
-
-
 def run_tasks(
     root: Root,
     goal: Goal,
-    tasks: list[Array],
+    owned: Array,
     n_threads: int,
     receive: Callable[[int, Entries, Searcher], object],
     advance: Callable[[int], None],
 ) -> list[Searcher]:
-    """Run tasks on threads. `receive` gets each batch with its task's number, `advance` the tasks just ended.
+    """Share owned items among threads, in tasks whose length follows how quick the last one was.
 
-    An error in a callback, or Ctrl-C, stops every thread at its next batch.
+    `receive` gets each batch with its task's place in `owned`, and `advance` the number of items just finished.
+    An error in either, or Ctrl-C, stops every thread at its next batch.
     """
-    waiting, stopped = iter(list(enumerate(tasks))), bytearray(1)
+    n_threads = max(1, min(n_threads, len(owned)))
+    n_taken, lock, stopped = 0, threading.Lock(), bytearray(1)
+    longest = len(owned) // (_FEWEST_TASKS_PER_THREAD * n_threads) + 1
 
     def work(_thread: int) -> Searcher:
-        searcher = Searcher(root, goal)
-        for number, owned in waiting:
-            for batch in searcher.run(owned):
+        nonlocal n_taken
+        searcher, length = Searcher(root, goal), longest // 8 + 1
+        while True:
+            with lock:
+                place, n_taken = n_taken, n_taken + length
+            task, began = owned[place : place + length], time.perf_counter()
+            if not len(task):
+                return searcher
+            for batch in searcher.run(task):
                 if stopped[0]:
                     return searcher
-                receive(number, batch, searcher)
+                receive(place, batch, searcher)
                 advance(0)
-            advance(1)
-        return searcher
+            advance(len(task))
+            is_quick = time.perf_counter() - began < _TASK_SECONDS
+            length = min(longest, 2 * length) if is_quick else max(1, length // 2)
 
-    threads = range(min(n_threads, len(tasks)))
-    return in_threads(work, threads, n_threads, stopped if len(threads) > 1 else None)
+    return in_threads(work, range(n_threads), n_threads, stopped if n_threads > 1 else None)

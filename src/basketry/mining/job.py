@@ -13,14 +13,12 @@ from basketry.engine.root import frequent_items, plant_root
 from basketry.engine.search import POSITION_BITS
 from basketry.engine.sets import Array, Sets, add_item_counts
 from basketry.engine.tallies import COUNT_MASK, with_fingerprints
-from basketry.engine.tasks import Searcher, run_tasks, split_tasks
+from basketry.engine.tasks import Searcher, run_tasks
 from basketry.engine.threads import available_cores
 from basketry.engine.workspace import ALL, CLOSED, COUNT, NO_LIMIT, Goal
 from basketry.errors import SettingError
 from basketry.progress import Meter, Progress
 from basketry.thresholds import check_whole
-
-_TASKS_FOR_PROGRESS = 200
 
 
 class OverBudget(Exception):
@@ -75,8 +73,8 @@ class Job:
         self._ranked = np.concatenate(groups)
         self._goal = Goal(purpose, min(min_count, 2**62), NO_LIMIT, int(free.sum()), scope.max_others)
         self._root = plant_root(paths, tallies, self._ranked, item_tallies, effort.n_threads)
-        at_least = _TASKS_FOR_PROGRESS if effort.progress else 1
-        self._tasks = split_tasks(self._root, len(groups[0]), effort.n_threads, at_least)
+        # Rarest first: supersets then come before their subsets, and in dense data the heavy tasks come early.
+        self._owned = np.arange(len(groups[0]), len(self._ranked))[::-1]
 
     @property
     def n_items(self) -> int:
@@ -103,7 +101,7 @@ class Job:
         self, cost: Callable[[Entries], float], budget: float, max_len: int = NO_LIMIT, keep: float = np.inf
     ) -> list[Entries] | None:
         """The job's entries in order, or None if they take more than `keep` bytes. Raises past the budget."""
-        by_task: list[list[Entries]] = [[] for _ in range(len(self._tasks) + 1)]
+        by_task: dict[int, list[Entries]] = {}
         spent, held, lock = 0.0, 0, threading.Lock()
 
         def receive(task: int, batch: Entries, _searcher: object = None) -> None:
@@ -115,7 +113,7 @@ class Job:
             if not spent <= budget:
                 raise OverBudget
             if price and held <= keep:
-                by_task[task].append(batch)
+                by_task.setdefault(task, []).append(batch)
 
         n_given = len(self._scope.given)
         if n_given and self._total[0] & COUNT_MASK >= self._goal.min_count:
@@ -123,14 +121,14 @@ class Job:
             receive(-1, Entries(nothing, np.zeros(1, np.uint32), self._total))
         if max_len > n_given:
             self._run(self._goal._replace(max_len=max_len - n_given), receive)
-        return [batch for batches in by_task for batch in batches] if held <= keep else None
+        return [batch for task in sorted(by_task) for batch in by_task[task]] if held <= keep else None
 
     def expand(self, batches: list[Entries], selection: Selection) -> Listing:
         return expand(batches, self._ranked, self._scope.given, selection, self.effort.n_threads)
 
     def _run(self, goal: Goal, receive: Callable[[int, Entries, Searcher], object]) -> list[Searcher]:
-        with Meter(self.effort.progress, len(self._tasks)) as meter:
-            return run_tasks(self._root, goal, self._tasks, self.effort.n_threads, receive, meter.advance)
+        with Meter(self.effort.progress, len(self._owned)) as meter:
+            return run_tasks(self._root, goal, self._owned, self.effort.n_threads, receive, meter.advance)
 
 
 def count_frequent(baskets: Baskets, min_count: int, effort: Effort, check: Callable[[int], None] | None = None) -> int:
