@@ -3,12 +3,14 @@
 The synthetic files are written once, to the folder that BASKETRY_SCRATCH names or else a temporary one.
 """
 
+import ast
 import gzip
 import os
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import peers
 import polars as pl
 import shop_data
@@ -21,6 +23,8 @@ SYNTHETIC_COLUMNS = ("order_id", "sku", "quantity")
 RETAIL_COLUMNS = ("InvoiceNo", "StockCode", "Quantity")
 #: The synthetic files are mined at a support of 0.05%: a count of one for this many lines.
 LINES_PER_COUNT = 20_000
+#: A peer gets this many bytes, and this many seconds and more for a large file.
+PEER_SECONDS, PEER_BYTES = 20, 12e9
 
 
 def synthetic(n_lines, suffix):
@@ -55,18 +59,30 @@ def with_pyfim(path, columns, min_count, algorithm):
 
 
 def with_rusket(path, columns, min_count, algorithm):
+    """Through a SciPy matrix, which is quicker than rusket's own `from_transactions`."""
     import rusket
+    from scipy import sparse
 
-    onehot = rusket.from_transactions(purchases(path, columns).collect().to_pandas(), "basket", "item")
-    return getattr(rusket, algorithm)(onehot, min_support=support_just_under(min_count, len(onehot)), use_colnames=True)
+    codes = pl.col("item").cast(pl.Categorical).to_physical()
+    baskets = purchases(path, columns).group_by("basket").agg(codes).collect()["item"].to_arrow()
+    entries = baskets.values.to_numpy()
+    matrix = sparse.csr_matrix((np.ones(len(entries), bool), entries.copy(), baskets.offsets.to_numpy().copy()))
+    matrix.sum_duplicates()
+    return getattr(rusket, algorithm)(matrix, min_support=support_just_under(min_count, len(baskets)))
+
+
+def apart(peer, path, *job):
+    """A peer's best time, in a process of its own in case it runs away."""
+    call = f"reading.{peer.__name__}(reading.Path({str(path)!r}), *{job!r})"
+    code = f"import harness, reading, rusket; print(harness.best(lambda: {call}))"
+    done = in_process(code, PEER_SECONDS + path.stat().st_size / 5e7, PEER_BYTES)
+    return done and ast.literal_eval(done[2])
 
 
 def compare(table, case, *job):
     ours = best(partial(with_basketry, *job), warm_up=True)
-    others = [
-        min(best(partial(peer, *job, name)) for name in ("fpgrowth", "eclat")) for peer in (with_pyfim, with_rusket)
-    ]
-    table.row(case, ours, *others)
+    others = [[apart(peer, *job, name) for name in ("fpgrowth", "eclat")] for peer in (with_pyfim, with_rusket)]
+    table.row(case, ours, *(min(filter(None, runs), default=None) for runs in others))
 
 
 def lines_table(title):
@@ -101,7 +117,8 @@ def python_lists():
 def scale(*suffixes):
     """Each size in a process of its own, so that the peak is its own."""
     print(
-        "\n### Growth with the number of lines\n\n| File | Reading | Its peak | Reading and rules | Peak |\n|---|--:|--:|--:|--:|"
+        "\n### Growth with the number of lines\n\n"
+        "| File | Reading | Its peak | Reading and rules | Peak |\n|---|--:|--:|--:|--:|"
     )
     for suffix in suffixes:
         for n_lines in (10**7, 10**8):

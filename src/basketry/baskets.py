@@ -106,7 +106,7 @@ class Baskets:
                 yield from map(list, itertools.repeat(basket, weight))
 
     def __repr__(self) -> str:
-        n_items = np.count_nonzero(self.item_counts)
+        n_items = int(np.count_nonzero(self.item_counts))
         return f"<Baskets: {counted(len(self), 'basket')} of {counted(n_items, 'item')}, from {self.source}>"
 
     @property
@@ -219,9 +219,7 @@ class Baskets:
         money = self._extras.money and Deferred(_recode_money, self._extras.money, self.sets, new_codes, sets)
         return self._derive(sets, self.weights, catalogue, replace(self._extras, money=money), note)
 
-    def _derive(
-        self, sets: Sets, weights: Array, catalogue: Catalogue, extras: Extras, note: Note | None
-    ) -> "Baskets":
+    def _derive(self, sets: Sets, weights: Array, catalogue: Catalogue, extras: Extras, note: Note | None) -> "Baskets":
         notes = [*self._notes, note] if note else self._notes
         return Baskets(sets, weights, catalogue, notes, source=self.source, extras=extras)
 
@@ -236,10 +234,7 @@ class Baskets:
 
 def listed(values: Collection[Any], limit: int = 30) -> str:
     """The first of some values, as in '"tea", "jam" and 3 more'."""
-    shown = [
-        f'"{value[:80]}"' if isinstance(value, str) else str(value)
-        for value in itertools.islice(values, limit)
-    ]
+    shown = [f'"{value[:80]}"' if isinstance(value, str) else str(value) for value in itertools.islice(values, limit)]
     return ", ".join(shown) + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
 
 
@@ -262,6 +257,4 @@ def _take_money(money: Deferred[Money], sets: Sets, rows: Array) -> Money:
 
 
 def _recode_money(money: Deferred[Money], old: Sets, new_codes: Array, new: Sets) -> Money:
-    return Money(
-        sum_by_entry(new, old.owners(), new_codes[old.codes], money.get().amounts), money.get().notes
-    )
+    return Money(sum_by_entry(new, old.owners(), new_codes[old.codes], money.get().amounts), money.get().notes)

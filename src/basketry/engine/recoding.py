@@ -77,7 +77,7 @@ def add_amounts(
     sets: Sets, order: Array, rows: Array, codes: Array, amounts: Array, entry_of: Array, sums: Array
 ) -> None:
     """`order` goes up the rows, so an item's entry in `entry_of` is current if it is not before the row's first."""
-    current = -1
+    current = np.int64(-1)
     for line in order:
         row, code = np.int64(rows[line]), codes[line]
         if row >= len(sets.offsets) - 1 or code >= len(entry_of):

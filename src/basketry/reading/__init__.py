@@ -18,7 +18,7 @@ from basketry.reading.frames import open_frame, open_records, sparse_matrix
 from basketry.reading.lines import read_lines
 from basketry.reading.objects import encode_rows
 from basketry.reading.options import Options
-from basketry.reading.plans import make_plan
+from basketry.reading.planning import make_plan
 from basketry.reading.rows import given_weights, read_matrix, read_rows
 from basketry.reading.scanning import check_alike
 from basketry.reading.tables import Table
@@ -143,9 +143,7 @@ def _read_objects(source: Any, options: Options) -> Baskets:
         return _read_tables([open_records([*first, *rows])], options)
     lengths, (codes, labels) = encode_rows(source if isinstance(source, list | tuple) else itertools.chain(first, rows))
     draft = Draft(Sets.from_lengths(lengths, codes), labels, given_weights(options, len(lengths)))
-    if options.layout is None and len(labels) <= 2 and len(lengths) > 1 and lengths.min() == lengths.max() > 2:
-        if set(labels.to_pylist()) == {0, 1}:
-            draft.notes.append(
-                'Read 0 and 1 (or False and True) as two items. If they mark items, pass layout="onehot".'
-            )
+    is_rectangle = len(lengths) > 1 and lengths.min() == lengths.max() > 2
+    if options.layout is None and is_rectangle and len(labels) == 2 and set(labels.to_pylist()) == {0, 1}:
+        draft.notes.append('Read 0 and 1 (or False and True) as two items. If they mark items, pass layout="onehot".')
     return finish(draft, "the data", options)

@@ -15,12 +15,12 @@ import pyarrow.csv
 from basketry.baskets import listed
 from basketry.engine.sets import Sets
 from basketry.errors import InputError
-from basketry.reading.text import File
 from basketry.reading.columns import Column, is_blank, to_arrow, unchunked
 from basketry.reading.grids import Grid
 from basketry.reading.options import Options
 from basketry.reading.quotes import QUOTED, sound_blocks
 from basketry.reading.tables import SAMPLE_ROWS, Batch, Load, sample_size
+from basketry.reading.text import File
 
 _SEPARATORS = ",;\t|"
 _CODED = pa.dictionary(pa.int32(), pa.string())
@@ -46,8 +46,9 @@ class DelimitedTable(Grid):
                 ends.append(reader.line_num)
                 if len(rows) >= sample_size(len(row)):
                     break
-        except csv.Error:  # A quote that never closes. Reading the rows will say where.
-            pass
+        except csv.Error as error:
+            next(sound_blocks(file, self._sep, 0), None)  # A broken quote is the likely cause; this says where.
+            raise InputError(f"Cannot read {file.name}: {error}. Check its separator, or pass sep=.") from None
         is_fimi = self._sep == " " and options.layout in (None, "lists") and not options.all_columns()
         super().__init__(file.name, rows, options, only_lists=is_fimi)
         above = preamble[0] + "".join(lines[: ends[self.first_row]])

@@ -97,19 +97,22 @@ def sparse_matrix(source: Any) -> tuple[Any, list[Any]] | None:
     """A SciPy matrix or a wholly sparse pandas frame, as a compressed-row matrix and its column labels."""
     if is_a(source, "scipy.sparse", "spmatrix", "sparray") and source.ndim == 2:
         return source.tocsr(copy=True), list(range(source.shape[1]))
-    if is_a(source, "pandas", "DataFrame") and len(source.columns):
-        if all(
-            is_a(dtype, "pandas", "SparseDtype") and dtype.subtype.kind in "biuf" and not dtype.fill_value > 0
-            for dtype in source.dtypes
-        ):
-            import scipy.sparse
+    if not (is_a(source, "pandas", "DataFrame") and len(source.columns) and all(map(_is_sparse, source.dtypes))):
+        return None
+    import scipy.sparse
 
-            arrays = [column.array for _, column in source.items()]
-            offsets = np.cumsum([0, *(len(array.sp_values) for array in arrays)])
-            rows = np.concatenate([array.sp_index.to_int_index().indices for array in arrays])
-            values = np.concatenate([array.sp_values for array in arrays])
-            return scipy.sparse.csc_array((values, rows, offsets), source.shape).tocsr(), list(source.columns)
-    return None
+    arrays = [column.array for _, column in source.items()]
+    offsets = np.cumsum([0, *(len(array.sp_values) for array in arrays)])
+    rows = np.concatenate([array.sp_index.to_int_index().indices for array in arrays])
+    values = np.concatenate([array.sp_values for array in arrays])
+    return scipy.sparse.csc_array((values, rows, offsets), source.shape).tocsr(), list(source.columns)
+
+
+def _is_sparse(dtype: Any) -> bool:
+    """Whether a pandas column holds numbers, and stores all those that mark an item."""
+    if not is_a(dtype, "pandas", "SparseDtype") or dtype.subtype.kind not in "biuf":
+        return False
+    return is_missing(dtype.fill_value) or dtype.fill_value <= 0
 
 
 def _open_pandas(frame: Any) -> Table:

@@ -42,6 +42,7 @@ class Grid(Table):
         super().__init__(name, range(width) if header is None else trimmed[header], headed=header is not None)
         if header is not None:
             self._rows = [row for row in self._rows if row != trimmed[header]]
+            self.runs_on = any(_extent(row) > _extent(trimmed[header]) for row in self._rows)
         if found:
             title = listed([next(filter(None, next(iter(filled.values()))))])
             self.notes.append(f"Passed over {counted(found, 'row')} above the header of {name}, from {title}.")

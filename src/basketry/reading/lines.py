@@ -64,7 +64,7 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
     extras = details.extras(plan, options)
     sales = None
     if plan.price:
-        wheres = {role: plan.where(role) for role in ("price", "quantity") if role in lines}
+        wheres: dict[str, str] = {role: plan.where(role) for role in ("price", "quantity") if role in lines}
         columns = {role: lines[role] for role in wheres}
         sales = Sales(offsets.copy(), ids.codes, is_blank(ids.values), items, columns, wheres, options.decimal, extras)
     lines.clear()
@@ -74,7 +74,7 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
     if left_out.any():
         unwanted = np.minimum.reduceat(runs.codes, runs.offsets[:-1]) == len(labels) - 1
     if n_empty := np.count_nonzero(unwanted & ~is_blank(ids.values)):
-        notes.append(f"Left out {counted(n_empty, 'order')} with no purchase line.")
+        notes.append(f"Left out {counted(int(n_empty), 'order')} with no purchase line.")
     if runs.size > 1 and runs.size == len(runs.codes):
         notes.append(f"No two lines share a value of {listed(plan.basket)}. Check that it identifies baskets.")
     if n_shared := _count_shared(ids, run_tables):
@@ -88,7 +88,7 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
         weights,
         descriptions,
         extras,
-        sales and sales.money,
+        sales.money if sales else None,
         unwanted,
         notes + details.notes(plan),
     )
@@ -137,7 +137,7 @@ def _left_out(plan: Plan, options: Options, lines: dict[str, Column], no_id: Arr
         (np.count_nonzero(no_item & ~no_id), "no item"),
     ):
         if count:
-            notes.append(f"Left out {counted(count, 'line')} with {lack}.")
+            notes.append(f"Left out {counted(int(count), 'line')} with {lack}.")
     left_out = no_id | no_item
     if plan.quantity:
         codes, values = lines["quantity"]

@@ -39,7 +39,7 @@ class Sales:
 
         notes = []
         if n_unpriced := np.count_nonzero(~np.isfinite(prices) & (quantities > 0)):
-            notes.append(f"No money is counted for {counted(n_unpriced, 'line')} with no price.")
+            notes.append(f"No money is counted for {counted(int(n_unpriced), 'line')} with no price.")
         amounts = np.where(np.isfinite(prices) & (quantities > 0), prices * quantities, 0)
         if len(undone := self._reversed_sales(baskets, items, quantities)):
             notes.append(

@@ -23,7 +23,6 @@ from basketry.reading.columns import (
     is_text,
     to_arrow,
     to_numpy,
-    trimmed,
     whole,
 )
 
@@ -114,7 +113,7 @@ def _display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: li
     pairs = Column.zip([Column.encode(to_arrow(items)), Column.encode(texts)])
     winners = commonest(items, np.bincount(pairs.codes, counts)[pairs.codes], texts, len(ids))
     if n_varied := np.count_nonzero(np.bincount(items[np.unique(pairs.codes, return_index=True)[1]]) > 1):
-        notes.append(f"Took the commonest description for {counted(n_varied, 'item')} with more than one.")
+        notes.append(f"Took the commonest description for {counted(int(n_varied), 'item')} with more than one.")
 
     id_texts, choices = ids.cast(TEXT).to_pylist(), texts.to_pylist()
     names = [choices[winner] if winner >= 0 else id_ for winner, id_ in zip(winners.tolist(), id_texts, strict=True)]

@@ -31,7 +31,8 @@ def encode_rows(rows: Iterable[Any]) -> tuple[Array, Column]:
             lengths.append(np.fromiter(map(len, chunk), np.int64, len(chunk)))
             yield _typed(functools.reduce(operator.iadd, chunk, []))
 
-    chunks, integers = flat_chunks(), []
+    chunks = flat_chunks()
+    integers: list[pl.Series] = []
     for cells in chunks:
         if isinstance(cells, list) or cells.dtype != pl.Int64 or cells.has_nulls():
             rest = itertools.chain(integers, [cells], chunks)
@@ -126,19 +127,24 @@ def _join(parts: Sequence[Column]) -> Column:
     return Column.join(Column(part.codes, values[start:stop]) for part, (start, stop) in zip(parts, spans, strict=True))
 
 
+def _plain_number(label: Any) -> Any:
+    """Any number as a Python one, and a whole one as an integer."""
+    if isinstance(label, float | np.floating):
+        return int(label) if label.is_integer() else float(label)
+    return int(label) if isinstance(label, Integral) else label
+
+
 def _one_type(labels: list[Any]) -> pa.Array:
     """Labels in a type that holds them all exactly; failing that, as text."""
     labels = [None if is_missing(label) or (isinstance(label, str) and not label) else label for label in labels]
     known = [label for label in labels if label is not None]
     if known and all(isinstance(label, bool | np.bool_) for label in known):
         return to_arrow([None if label is None else bool(label) for label in labels], pl.Boolean)
-    labels = [
-        int(label) if isinstance(label, Real) and abs(label) < np.inf and label % 1 == 0 else label for label in labels
-    ]
+    labels = list(map(_plain_number, labels))
     known = [label for label in labels if label is not None]
     if known and all(isinstance(label, int) and -(2**63) <= label < 2**63 for label in known):
         return to_arrow(labels, pl.Int64)
-    if known and all(isinstance(label, Real) and abs(label) <= 2**53 and float(label) == label for label in known):
+    if known and all(isinstance(label, int | float) and abs(label) <= 2**53 for label in known):
         return to_arrow([None if label is None else float(label) for label in labels], pl.Float64)
     if known and all(type(label) is datetime.date for label in known):
         return to_arrow(labels, pl.Date)

@@ -23,7 +23,7 @@ def sound_blocks(file: text.File, sep: str, skip: int) -> Iterator[bytes]:
     loose = rf"^(?:(?:{spaces}{QUOTED}{spaces}|{bare})[{edge}])*"
     unfinished, n_bytes = b"", skip
     for block in file.blocks():
-        block, unfinished, skip = unfinished + block[skip:], b"", 0
+        block, unfinished, skip = unfinished + block[skip:], b"", max(0, skip - len(block))
         size = len(block)
         if b'"' in block and not _matches(lines := _lines_with_quotes(block), f"{tight}$"):
             if _matches(lines, f"{loose}$"):

@@ -76,6 +76,8 @@ def read_rows(plans: list[Plan], options: Options) -> Draft:
     draft = Draft(Sets.from_lengths(np.concatenate(lengths), codes), values, extras=details.extras(first, options))
     draft.unwanted = np.concatenate(unwanted)
     draft.weights = details.weights(first, draft.unwanted) if first.weight else given_weights(options, draft.runs.size)
+    if first.split and first.basket and options.layout is None:
+        _check_ids_differ(first, details)
     if n_totals:
         draft.notes.append(f"Left out {counted(n_totals, 'row')} of totals.")
     if first.layout == "lists" and first.table.is_text and not first.table.headed:
@@ -213,6 +215,16 @@ def _is_continuous(values: pa.Array) -> bool:
     return len(amounts) > MAX_NUMBER_CATEGORIES or any(amount and amount % 1 for amount in amounts)
 
 
+def _check_ids_differ(plan: Plan, details: Details) -> None:
+    """Cells were split because the first rows had an id each. If ids repeat later, these may be order lines."""
+    ids = Column.zip([details.run_ids(name) for name in plan.basket])
+    if np.any((tally(ids.codes, len(ids.values)) > 1) & ~is_blank(ids.values)):
+        raise InputError(
+            f'{plan.where("item")} holds "{plan.split}", and values of {listed(plan.basket)} repeat. Pass '
+            'layout="lines" if each cell is one item, or layout="lists" if each is a whole basket.'
+        )
+
+
 def _odd_first_row(draft: Draft, name: str) -> list[str]:
     """A title or a header that nothing marks as one stays a basket, but not in silence."""
     if draft.runs.size < 5:
@@ -223,5 +235,6 @@ def _odd_first_row(draft: Draft, name: str) -> list[str]:
         return []
     row = listed(draft.labels.take(to_arrow(first)).to_pylist(), 3)
     return [
-        f"The first row of {name} ({row}) shares no item with any other, but was read as a basket. If it is a title or a header, remove it."
+        f"The first row of {name} ({row}) shares no item with any other, but was read as a basket. "
+        "If it is a title or a header, remove it."
     ]

@@ -28,12 +28,13 @@ def counts_in(columns: Iterable[Cells]) -> set[float | None]:
     return set(map(as_count, distinct))
 
 
-def are_flags(columns: Iterable[Cells], *, as_words: bool = False) -> bool:
-    """Whether all cells are yes or no. `as_words` does not take 1 and 0, which could be ids."""
-    columns = list(columns)
-    if as_words and not all(str(cell).lower() in ("true", "false") for cells in columns for cell in cells):
-        return False
-    return counts_in(columns) <= {0, 1} and any(columns)
+def are_flags(columns: Iterable[Cells]) -> bool:
+    """Whether all cells are yes or no."""
+    return counts_in(columns) <= {0, 1}
+
+
+def hold_only(columns: Iterable[Cells], *words: str) -> bool:
+    return all(str(cell).lower() in words for cells in columns for cell in cells)
 
 
 def is_wordy(cells: Cells) -> bool:
@@ -81,7 +82,9 @@ def is_onehot(table: Table, names: list[str]) -> bool:
     columns = [table.sample[name] for name in names]
     counts = counts_in(columns)
     if not table.headed:  # The rows could as well be lists of numbered items.
-        return counts <= {0, 1} and (not table.is_text or (counts == {0, 1} and _repeat_in_rows(columns)))
+        if table.is_text or any(isinstance(cell, str) for cells in columns for cell in cells):
+            return len(names) > 1 and hold_only(columns, "0", "1", "true", "false")
+        return counts <= {0, 1}
     if None in counts:  # A column of remarks, or a slip in one cell, does not change what the table is.
         columns = [cells for cells in columns if not is_wordy(cells)]
     cells = collections.Counter(str(cell) if cell else None for cell in itertools.chain.from_iterable(columns))
@@ -93,21 +96,14 @@ def is_lists(table: Table, names: list[str]) -> bool:
     """Whether rows with no header are plainly baskets: not counts, and not order lines."""
     columns = [table.sample[name] for name in names]
     rows = [known(row) for row in zip(*columns, strict=True)]
-    sizes = collections.Counter(map(len, rows))
-    if None not in counts_in(columns):
-        if len(sizes) > 1:
+    size, n_rows = collections.Counter(map(len, rows)).most_common(1)[0]
+    if all(isinstance(cell, int | float) or str(cell).isdigit() for row in rows for cell in row):
+        if n_rows < len(rows):
             return True
-        if not table.is_text or _repeat_in_rows(columns):
+        if not table.is_text or sum(len(set(row)) < len(row) for row in rows) > len(rows) / 2:
             return False
-    is_rectangle = len(rows) >= 4 and max(sizes.values()) >= 0.9 * len(rows)
-    return not (
-        is_rectangle and 2 <= len(rows[-1]) <= 12 and any(_is_order_id(columns, at) for at in range(len(columns)))
-    )
-
-
-def _repeat_in_rows(columns: list[Cells]) -> bool:
-    rows = [known(row) for row in zip(*columns, strict=True)]
-    return sum(len(set(row)) < len(row) for row in rows) > len(rows) / 2 or len(columns) == 2 and are_flags(columns)
+    could_be_lines = n_rows >= max(4, 0.9 * len(rows)) and 2 <= size <= 12
+    return not (could_be_lines and any(_is_order_id(columns, at) for at in range(len(columns))))
 
 
 def _is_order_id(columns: list[Cells], position: int) -> bool:

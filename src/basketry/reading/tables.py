@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from basketry.engine.threads import available_cores
+from basketry.reading.headings import meaning_of
 
 Batch = dict[str, pa.Array]
 #: Reading a batch, put off so that another thread can do it.
@@ -30,6 +31,8 @@ class Table(ABC):
     is_tidy = False
     #: Whether the format itself means a basket a row.
     only_lists = False
+    #: Whether the first rows have cells past the last heading.
+    runs_on = False
     #: The columns that a frame has as its index.
     index: Sequence[str] = ()
 
@@ -54,6 +57,11 @@ class Table(ABC):
     @cached_property
     def sample(self) -> dict[str, list[Any]]:
         return self.head(sample_size(len(self.columns)))
+
+    @cached_property
+    def meanings(self) -> dict[str, str | None]:
+        """What each column's name says that it holds, if it is one of the usual names."""
+        return {name: meaning_of(heading) if self.headed else None for name, heading in self.headings.items()}
 
     def list_columns(self, columns: list[str]) -> list[str]:
         """What to load for the items of basket lists, which start in these columns."""

@@ -60,8 +60,13 @@ class File:
 
     @cached_property
     def start(self) -> bytes:
-        """The first block of text."""
-        return next(self.blocks(), b"")
+        """The first block of text; more, where lines are so long that it holds only a few."""
+        start = b""
+        for block in self.blocks():
+            start += block
+            if len(start) > MAX_LINE_BYTES or len(start.strip().split(b"\n", 50)) > 50:
+                break
+        return start
 
     @contextlib.contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -27,6 +27,7 @@ class ParquetTable(Table):
         self._file = file
         with self._open() as parquet:
             self._metadata = parquet.metadata
+            self._flat = {field.name for field in parquet.schema_arrow if not pa.types.is_nested(field.type)}
             super().__init__(file.name, parquet.schema_arrow.names)
 
     def head(self, n_rows: int) -> dict[str, list[Any]]:
@@ -45,7 +46,7 @@ class ParquetTable(Table):
                 groups, n_rows = [], 0
 
     def _read(self, groups: list[int], columns: Sequence[str], coded: Collection[str]) -> Batch:
-        with self._open(metadata=self._metadata, read_dictionary=list(coded)) as parquet:
+        with self._open(metadata=self._metadata, read_dictionary=list(self._flat.intersection(coded))) as parquet:
             table = parquet.read_row_groups(groups, list(columns), use_threads=False)
         return {name: unchunked(table[name]) for name in columns}
 
