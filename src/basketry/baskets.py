@@ -160,8 +160,12 @@ class Baskets:
     def take(self, rows: Array, *, note: str | None = None) -> "Baskets":
         """The rows at some positions, or where a mask is true. Item codes stay the same."""
         rows = np.arange(self.sets.size)[rows]
-        extras = self._extras.take(self.sets, rows)
-        return self._derive(self.sets.take(rows), self.weights[rows], self.catalogue, extras, note)
+        offsets, codes = self.sets
+        if np.all(rows[1:] > rows[:-1]) and self.sets.lengths()[rows].sum() == len(codes):
+            sets = Sets(np.append(offsets[rows], len(codes)), codes)  # Only empty rows go, so nothing is copied.
+        else:
+            sets = self.sets.take(rows)
+        return self._derive(sets, self.weights[rows], self.catalogue, self._extras.take(self.sets, rows), note)
 
     def filter(self, condition: pl.Expr) -> "Baskets":
         """The baskets whose `details` meet a Polars condition, such as `pl.col("Country") == "France"`."""

@@ -71,6 +71,7 @@ def as_lines(baskets, folder, random):
     yield from typed_tables(frame, folder, "lines")
     yield frame.cast({"product": pl.Categorical}), {}
     yield frame.to_pandas().astype("category").set_index("order_id"), {}
+    yield frame.to_arrow(compat_level=pl.CompatLevel.newest()), {}
     yield lines, {"basket": 0, "item": 1}
     yield from grid_files([frame.columns, *lines], folder, "lines")
     for part in range(2):
@@ -119,7 +120,15 @@ def test_numbered_items_come_through_matrices_and_fimi_files(write, small_blocks
     matrix = np.array([[label in basket for label in range(10)] for basket in baskets])
     wanted = list(map(sorted, baskets))
     sparse = [scipy.sparse.csr_array(matrix), scipy.sparse.coo_matrix(matrix * 3), scipy.sparse.csc_array(matrix)]
-    for source in [baskets, matrix, matrix.astype(int), pd.DataFrame(matrix), pa.array(baskets), *sparse]:
+    for source in [
+        baskets,
+        matrix,
+        matrix.tolist(),
+        matrix.astype(int),
+        pd.DataFrame(matrix),
+        pa.array(baskets),
+        *sparse,
+    ]:
         assert list(bk.read(source)) == wanted
     fimi = write("".join(f"{' '.join(map(str, basket))} \n" for basket in baskets), "baskets.dat")
     assert list(bk.read(fimi)) == [list(map(str, basket)) for basket in wanted]

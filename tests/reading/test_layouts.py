@@ -184,7 +184,7 @@ def test_public_files(data_dir, expected):
     for name, facts in expected.items():
         baskets = bk.read(data_dir / name, **facts.get("read", {}))
         assert (len(baskets), len(baskets.labels)) == (facts["baskets"], facts["items"]), name
-        first = facts["itemsets"][0]
-        assert bk.count_itemsets(baskets, min_count=first["min_count"]) == first["all"], name
+        for case in facts["itemsets"]:
+            assert bk.count_itemsets(baskets, min_count=case["min_count"]) == case["all"], name
     with pytest.raises(bk.InputError, match=r'basket=\["Member_number", "Date"\], item="itemDescription"'):
         bk.read(data_dir / "shop/Groceries_dataset.csv")

@@ -9,12 +9,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
+import pyarrow as pa
+
 from basketry.baskets import Baskets, listed
 from basketry.engine.sets import Sets
 from basketry.errors import InputError, SettingError
 from basketry.reading.draft import Draft, finish, narrow
 from basketry.reading.files import are_files, open_files
-from basketry.reading.frames import open_frame, open_records, sparse_matrix
+from basketry.reading.frames import is_a, open_frame, open_records, sparse_matrix
 from basketry.reading.lines import read_lines
 from basketry.reading.objects import encode_rows
 from basketry.reading.options import Options
@@ -97,6 +99,8 @@ def read(
         return baskets
     if layout in (None, "onehot") and not options.all_columns() and (sparse := sparse_matrix(source)):
         return finish(read_matrix(*sparse, options), "the matrix", options)
+    if is_a(source, "scipy.sparse", "spmatrix", "sparray"):
+        raise SettingError("A sparse matrix is one-hot: a row for each basket, and a column for each item.")
     if table := open_frame(source):
         return _read_tables([table], options)
     return _read_objects(source, options)
@@ -120,10 +124,17 @@ def _read_tables(tables: list[Table], options: Options) -> Baskets:
     check_alike(plans)
     description = plans[0].describe()
     draft = (read_lines if plans[0].layout == "lines" else read_rows)(plans, options)
+    pa.default_memory_pool().release_unused()  # Mining allocates through NumPy, so it could not reuse this.
     draft.notes[:0] = [description, *plans[0].notes, *(note for table in filled for note in table.notes)]
     if empty := [table.name for table in tables if table not in filled]:
         draft.notes.append(f"Found no rows in {listed(empty, 3)}.")
     return finish(draft, name, options)
+
+
+def _is_record(row: Any) -> bool:
+    """Whether the cells of a row are columns and not items: a dict's are, and so are True and False."""
+    is_flags = isinstance(row, list | tuple) and bool(row) and all(isinstance(cell, bool) for cell in row)
+    return is_flags or isinstance(row, Mapping)
 
 
 def _read_objects(source: Any, options: Options) -> Baskets:
@@ -139,11 +150,11 @@ def _read_objects(source: Any, options: Options) -> Baskets:
     first = list(itertools.islice(rows, 1))
     if first and isinstance(first[0], os.PathLike):  # as `Path.glob` gives them
         return _read_tables(open_files(sorted([*first, *rows]), options), options)
-    if first and (isinstance(first[0], Mapping) or options.layout not in (None, "lists") or options.all_columns()):
+    if first and (_is_record(first[0]) or options.layout not in (None, "lists") or options.all_columns()):
         return _read_tables([open_records([*first, *rows])], options)
     lengths, (codes, labels) = encode_rows(source if isinstance(source, list | tuple) else itertools.chain(first, rows))
     draft = Draft(Sets.from_lengths(lengths, codes), labels, given_weights(options, len(lengths)))
     is_rectangle = len(lengths) > 1 and lengths.min() == lengths.max() > 2
     if options.layout is None and is_rectangle and len(labels) == 2 and set(labels.to_pylist()) == {0, 1}:
-        draft.notes.append('Read 0 and 1 (or False and True) as two items. If they mark items, pass layout="onehot".')
+        draft.notes.append('Read 0 and 1 as two items. If they mark items, pass layout="onehot".')
     return finish(draft, "the data", options)

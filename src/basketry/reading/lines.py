@@ -57,7 +57,10 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
     runs = Sets(offsets, items.codes.astype(np.uint32))
     labels = pa.concat_arrays([items.values, pa.nulls(1, items.values.type)])
     notes: list[Note] = []
-    left_out = _left_out(plan, options, lines, np.repeat(ids.blanks(), runs.lengths()), notes)
+    left_out = _incomplete_lines(items, ids, runs, notes)
+    if plan.quantity:
+        returns = _returns(lines["quantity"], left_out, plan.where("quantity"), options, notes)
+        left_out = np.concatenate([left_out, returns])
     runs.codes[left_out] = len(labels) - 1
     descriptions = _descriptions(runs.codes, lines["label"]) if plan.label else None
 
@@ -71,7 +74,7 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
 
     runs = join_runs(runs, ids.codes, len(ids.values))
     unwanted = np.zeros(runs.size, bool)
-    if left_out.any():
+    if len(left_out):
         unwanted = np.minimum.reduceat(runs.codes, runs.offsets[:-1]) == len(labels) - 1
     if n_empty := np.count_nonzero(unwanted & ~is_blank(ids.values)):
         notes.append(f"Left out {counted(int(n_empty), 'order')} with no purchase line.")
@@ -123,34 +126,36 @@ def _read_batch(batch: Batch, plan: Plan, names: list[str]) -> _Part:
         if not pa.types.is_nested(batch[name].type):
             is_start |= changes(decoded(batch[name]))
     starts = np.flatnonzero(is_start)
-    details = [decoded(batch[name].take(to_arrow(starts))) for name in plan.columns(DETAIL_ROLES)]
+    details = [decoded(batch[name]).take(to_arrow(starts)) for name in plan.columns(DETAIL_ROLES)]
     lines = {role: Column.encode(batch[name]) for role in _LINE_ROLES for name in getattr(plan, role)}
     lengths = np.diff(starts, append=n_lines).astype(np.uint32)
     return _Part(id(plan.table), lengths, dict(zip(names, details, strict=True)), lines)
 
 
-def _left_out(plan: Plan, options: Options, lines: dict[str, Column], no_id: Array, notes: list[Note]) -> Array:
-    """Which lines are no purchase."""
-    no_item = lines["item"].blanks()
-    for count, lack in (
-        (np.count_nonzero(no_id & ~no_item), "no basket id"),
-        (np.count_nonzero(no_item & ~no_id), "no item"),
-    ):
-        if count:
-            notes.append(f"Left out {counted(int(count), 'line')} with {lack}.")
-    left_out = no_id | no_item
-    if plan.quantity:
-        codes, values = lines["quantity"]
-        counts = tally(codes[~left_out] if left_out.any() else codes, len(values))
-        quantities = np.ones(len(values))
-        used = values.filter(to_arrow(counts > 0))
-        quantities[counts > 0] = numbers(used, plan.where("quantity"), options.decimal, sign_only=True)
-        if n_returns := counts[quantities <= 0].sum():
-            notes.append(f"Left out {counted(n_returns, 'line')} with a quantity of zero or less.")
-            left_out |= (quantities <= 0)[codes]
-        if n_unknown := counts[np.isnan(quantities)].sum():
-            notes.append(f"Took {counted(n_unknown, 'line')} with no quantity for a purchase of one.")
-    return left_out
+def _incomplete_lines(items: Column, ids: Column, runs: Sets, notes: list[Note]) -> Array:
+    """The positions of the lines with no basket id or no item. A row with neither is a blank one."""
+    no_item, no_id = np.flatnonzero(items.blanks()), np.empty(0, np.int64)
+    if (unnamed := ids.blanks()).any():
+        no_id = np.flatnonzero(np.repeat(unnamed, runs.lengths()))
+    either = np.union1d(no_id, no_item)
+    for n_lines, lack in (len(either) - len(no_item), "no basket id"), (len(either) - len(no_id), "no item"):
+        if n_lines:
+            notes.append(f"Left out {counted(n_lines, 'line')} with {lack}.")
+    return either
+
+
+def _returns(column: Column, incomplete: Array, where: str, options: Options, notes: list[Note]) -> Array:
+    """The positions of the lines with a quantity of zero or less."""
+    codes, values = column
+    counts = tally(codes, len(values)) - tally(codes[incomplete], len(values))
+    quantities = np.ones(len(values))
+    quantities[counts > 0] = numbers(values.filter(to_arrow(counts > 0)), where, options.decimal, sign_only=True)
+    if n_unknown := counts[np.isnan(quantities)].sum():
+        notes.append(f"Took {counted(n_unknown, 'line')} with no quantity for a purchase of one.")
+    if not (n_returns := counts[quantities <= 0].sum()):
+        return np.empty(0, np.int64)
+    notes.append(f"Left out {counted(n_returns, 'line')} with a quantity of zero or less.")
+    return np.flatnonzero((quantities <= 0)[codes])
 
 
 def _descriptions(items: Array, descriptions: Column) -> Descriptions:

@@ -19,7 +19,7 @@ from basketry.reading.columns import Column, to_arrow
 from basketry.reading.tables import in_order
 
 # Small enough that a second core encodes one chunk while this one, which holds the GIL, gathers the next.
-_CHUNK_ROWS = 12_000
+_CHUNK_ROWS = 16_000
 
 
 def encode_rows(rows: Iterable[Any]) -> tuple[Array, Column]:

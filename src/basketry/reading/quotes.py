@@ -6,10 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.engine.sets import Array
 from basketry.errors import InputError
 from basketry.reading import text
-from basketry.reading.columns import to_arrow
 
 QUOTED = r'"(?:[^"]|"")*"'
 
@@ -42,14 +40,14 @@ def sound_blocks(file: text.File, sep: str, skip: int) -> Iterator[bytes]:
 
 def _lines_with_quotes(block: bytes) -> bytes:
     """The other lines neither open nor close a quote, so the slow check can pass them over."""
-    data = np.frombuffer(block, np.uint8)
-    is_quote = data == ord('"')
-    if np.count_nonzero(is_quote) > len(data) // 50:
-        return block
-    edges = np.concatenate([[0], np.flatnonzero(data[:-1] == ord("\n")) + 1, [len(data)]])
-    wanted = np.unique(np.searchsorted(edges, np.flatnonzero(is_quote), "right") - 1)
-    lines = _as_array(block, edges).take(to_arrow(wanted))
-    return lines.buffers()[2][: int((edges[wanted + 1] - edges[wanted]).sum())].to_pybytes()
+    lines: list[bytes] = []
+    end = 0
+    while (quote := block.find(b'"', end)) >= 0:
+        if len(lines) > 100 + quote // 500:  # With so many, checking everything is quicker than finding them.
+            return block
+        start, end = block.rfind(b"\n", 0, quote) + 1, block.find(b"\n", quote) + 1 or len(block)
+        lines.append(block[start:end])
+    return b"".join(lines)
 
 
 def _broken_quote(file: text.File, block: bytes, sound_cells: str, n_bytes: int) -> InputError:
@@ -66,11 +64,9 @@ def _broken_quote(file: text.File, block: bytes, sound_cells: str, n_bytes: int)
     )
 
 
-def _as_array(block: bytes, edges: Array | None = None) -> pa.Array:
-    """Bytes as one Arrow value, or as the values between some edges."""
-    offsets = np.asarray([0, len(block)] if edges is None else edges, np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(block)]
-    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+def _as_array(block: bytes) -> pa.Array:
+    offsets = pa.py_buffer(np.array([0, len(block)], np.int64))
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(block)])
 
 
 def _matches(block: bytes, pattern: str) -> bool:
