@@ -12,7 +12,7 @@ _QUIET_SECONDS = 0.5
 
 
 class Meter:
-    """Counts the items whose search is finished. A bar appears only once the work has proved long, and leaves no trace."""
+    """Counts the items that are done. A bar appears only once the work has proved long, and leaves no trace."""
 
     def __init__(self, progress: Progress, n_items: int) -> None:
         self._progress, self._n_items, self._n_done = progress, n_items, 0

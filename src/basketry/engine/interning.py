@@ -49,8 +49,8 @@ _TYPES = Types(*map(id, (list, tuple, str, int)))
 class Interner:
     """Gives each cell the position of an equal object in `labels`.
 
-    Equal labels may be in `labels` more than once: the table forgets when it is crowded or grows, and objects other than `str` and
-    `int` are told apart by identity.
+    Equal labels may be in `labels` more than once: the table forgets when it is crowded or grows, and objects
+    other than `str` and `int` are told apart by identity.
     """
 
     def __init__(self) -> None:
@@ -150,7 +150,7 @@ def _key_of_text(text: np.uint64, n_bytes: np.uint64) -> np.uint64:
 
 
 @step
-def _find_slot(slots: Array, key: np.uint64, text: np.uint64, n_bytes: int) -> tuple[np.uint64, bool]:
+def _find_slot(slots: Array, key: np.uint64, text: np.uint64, n_bytes: int) -> tuple[int, bool]:
     """The slot of a label and True, or else a slot to put it in and False."""
     home = slot_of(key, len(slots) - _PROBES)
     for slot in range(home, home + unsigned(_PROBES)):

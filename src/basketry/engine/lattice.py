@@ -29,15 +29,17 @@ class Lattice(NamedTuple):
         return cls(Sets(np.append(sets.offsets, sets.offsets[-1]), sets.codes), np.append(counts, n_baskets), links)
 
 
-def link_subsets(sets: Sets, n_threads: int) -> Array:
-    """For each entry of some ascending sets, the row of the set without it. The empty set is row `sets.size`."""
+def link_subsets(sets: Sets, n_threads: int, of: Sets | None = None) -> Array:
+    """For each entry of some ascending sets, the row of the set without it. The empty set is row `sets.size`.
+
+    `of` is some of the sets, to link only those.
+    """
+    of = sets if of is None else of
     salts, keys, slots = _hash(sets)
     index_entries(slots, keys)
-    links = np.empty(len(sets.codes), np.uint32)
+    links = np.empty(len(of.codes), np.uint32)
     in_threads(
-        lambda span: _link(sets, salts, keys, slots, links, *span),
-        spans(sets.size, _SETS_PER_CALL),
-        n_threads,
+        lambda span: _link(sets, salts, keys, slots, of, links, *span), spans(of.size, _SETS_PER_CALL), n_threads
     )
     return links
 
@@ -82,22 +84,28 @@ def _hash(sets: Sets) -> tuple[Array, Array, Array]:
     return salts, keys, np.zeros(3 * sets.size + 1, np.uint32)
 
 
+@step
+def _key_of(items: Array, salts: Array) -> np.uint64:
+    """A set's key is the sum of its items' salts, so the key of a subset is one subtraction away."""
+    key = ZERO
+    for item in items:
+        key += salts[item]
+    return key
+
+
 @kernel
 def _add_up_keys(sets: Sets, salts: Array, keys: Array) -> None:
-    """A set's key is the sum of its items' salts, so the key of a subset is one subtraction away."""
     for row in range(len(keys)):
-        key = ZERO
-        for item in items_of(sets, row):
-            key += salts[item]
-        keys[row] = key
+        keys[row] = _key_of(items_of(sets, row), salts)
 
 
 @kernel
-def _link(sets: Sets, salts: Array, keys: Array, slots: Array, links: Array, start: int, stop: int) -> None:
+def _link(sets: Sets, salts: Array, keys: Array, slots: Array, of: Sets, links: Array, start: int, stop: int) -> None:
     for row in range(start, stop):
-        items, first = items_of(sets, row), sets.offsets[row]
+        items, first = items_of(of, row), of.offsets[row]
+        whole = _key_of(items, salts)
         for position in range(len(items)):
-            key = keys[row] - salts[items[position]]
+            key = whole - salts[items[position]]
             slot = _slot_of_set(sets, keys, slots, key, items, position)
             absent = MISSING if len(items) > 1 else np.uint32(len(keys))
             links[first + position] = np.uint32(slots[slot] - 1) if slots[slot] else absent

@@ -87,14 +87,12 @@ class WholeTree(NamedTuple):
 
 def plant_whole_tree(paths: Sets, weights: Array, ranked: Array, n_codes: int) -> WholeTree:
     room = max(len(paths.codes), paths.size, len(ranked)) + 2
-    builder, nodes, header = (
-        Builder.allocate(room),
-        Nodes.allocate(room),
-        np.empty(len(ranked) + 1, np.uint32),
-    )
+    builder, header = Builder.allocate(room), np.empty(len(ranked) + 1, np.uint32)
+    nodes = Nodes.allocate(room, np.zeros)  # These may be pickled, so they must not hold what memory held before.
     base = _as_base(paths, weights.view(np.uint64), 0, paths.size, np.empty(room + BLOCK, np.uint32))
     plant_tree(base, ranks_of(ranked, n_codes), builder, nodes, header, 0)
-    return WholeTree(header, nodes, builder.parent[1 : header[-1]], builder.reached[: paths.size])
+    used = Nodes(nodes.start[: header[-1]], nodes.depth[: header[-1]], nodes.tally[: header[-1]], nodes.paths)
+    return WholeTree(header, used, builder.parent[1 : header[-1]], builder.reached[: paths.size])
 
 
 def _as_base(paths: Sets, tallies: Array, start: int, stop: int, owners: Array) -> Base:

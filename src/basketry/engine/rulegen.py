@@ -45,13 +45,18 @@ class RuleRows(NamedTuple):
         return cls(*(np.empty(size, np.uint32) for _ in cls._fields))
 
 
-def find_rules(lattice: Lattice, goal: RuleGoal, max_rules: int, n_threads: int) -> RuleRows | None:
-    """The rules of a lattice, or None if there are more than `max_rules`. They are counted first."""
+def find_rules(
+    lattice: Lattice, goal: RuleGoal, max_rules: int, n_threads: int, n_itemsets: int | None = None
+) -> RuleRows | None:
+    """The rules of a lattice, or of its first itemsets. They are counted first: None if more than `max_rules`."""
     lengths = lattice.sets.lengths()
     singles = np.flatnonzero(lengths == 1)
     row_of_item = np.zeros(len(goal.may_follow), np.uint32)
     row_of_item[lattice.sets.codes[lattice.sets.offsets[singles]]] = singles
-    parts, depth = spans(lattice.sets.size, _SETS_PER_CALL), int(lengths.max()) + 1
+    parts, depth = (
+        spans(lattice.sets.size if n_itemsets is None else n_itemsets, _SETS_PER_CALL),
+        int(lengths.max()) + 1,
+    )
     sizes = np.zeros(len(parts), np.int64)
 
     def split(part: int, rules: RuleRows, limit: int) -> None:

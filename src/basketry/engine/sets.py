@@ -53,6 +53,16 @@ class Sets(NamedTuple):
         copy_sets(self, rows, taken)
         return taken
 
+    def ascending(self) -> "Sets":
+        """The same sets, each with its codes in order."""
+        return Sets(self.offsets, np.sort(self.owners().astype(np.int64) << 32 | self.codes).astype(np.uint32))
+
+    def item_totals(self, weights: Array, n_codes: int) -> Array:
+        """For each code, the sum of the int64 weights of the sets that hold it."""
+        totals = np.zeros(n_codes, np.int64)
+        add_item_counts(self, weights, totals)
+        return totals
+
     def keep_entries(self, kept: Array) -> "Sets":
         """The same number of sets, holding only the entries of `codes` where `kept` is true."""
         return Sets(offsets_of(kept)[self.offsets], self.codes[kept])

@@ -23,6 +23,16 @@ def with_fingerprints(weights: Array) -> Array:
     return (noise & ~COUNT_MASK) | weights.view(np.uint64)
 
 
+def has_shorter_twin(tallies: Array, lengths: Array) -> Array:
+    """True for each set that has the tally of a shorter one, and by a clash of hashes for a few others."""
+    n_bits = len(tallies).bit_length() + 3
+    slots = (tallies * _GOLDEN_RATIO >> unsigned(64 - n_bits)).view(np.int64)
+    capped = np.minimum(lengths, 255).astype(np.uint8)
+    shortest = np.full(1 << n_bits, 255, np.uint8)
+    np.minimum.at(shortest, slots, capped)
+    return shortest[slots] < lengths
+
+
 @step
 def count_of(tally: np.uint64) -> np.uint64:
     return tally & COUNT_MASK

@@ -5,6 +5,7 @@ node links is one range of indexes. Each node points at its prefix, written out 
 conditional base is copied from contiguous memory rather than collected by climbing parents.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -38,9 +39,9 @@ class Nodes(NamedTuple):
     paths: Array  # uint32: each inserted path's items, commonest first
 
     @classmethod
-    def allocate(cls, size: int) -> "Nodes":
+    def allocate(cls, size: int, make: Callable[..., Array] = np.empty) -> "Nodes":
         size += BLOCK
-        return cls(*(np.empty(size, dtype) for dtype in (np.uint32, np.uint32, np.uint64, np.uint32)))
+        return cls(*(make(size, dtype) for dtype in (np.uint32, np.uint32, np.uint64, np.uint32)))
 
 
 class Builder(NamedTuple):

@@ -13,8 +13,9 @@ from basketry.engine.tree import DROPPED, Base, Builder, Nodes
 # The forms of a pattern base. One whose items will not be extended needs none.
 NO_BASE, TREE, MASKS, TABLE = range(4)
 
-# What a search is for: tallying entries, listing all, or listing those that may be closed or maximal.
-COUNT, ALL, CLOSED, MAXIMAL = range(4)
+# What a search is for: counting entries, listing all, listing all with fingerprints, or listing those that may be
+# closed or maximal.
+COUNT, ALL, GENERATORS, CLOSED, MAXIMAL = range(5)
 
 NO_LIMIT = 2**31
 

@@ -11,11 +11,11 @@ from basketry.engine.expansion import Listing, Selection, expand, listing_size
 from basketry.engine.found import Entries
 from basketry.engine.root import frequent_items, plant_root
 from basketry.engine.search import POSITION_BITS
-from basketry.engine.sets import Array, Sets, add_item_counts
+from basketry.engine.sets import Array, Sets
 from basketry.engine.tallies import COUNT_MASK, with_fingerprints
 from basketry.engine.tasks import Searcher, run_tasks
 from basketry.engine.threads import available_cores
-from basketry.engine.workspace import ALL, CLOSED, COUNT, NO_LIMIT, Goal
+from basketry.engine.workspace import ALL, CLOSED, COUNT, GENERATORS, NO_LIMIT, Goal
 from basketry.errors import SettingError
 from basketry.progress import Meter, Progress
 from basketry.thresholds import check_whole
@@ -59,7 +59,9 @@ class Scope:
 class Job:
     def __init__(self, baskets: Baskets, min_count: int, purpose: int, scope: Scope, effort: Effort) -> None:
         self._scope, self.effort = scope, effort
-        paths, tallies, item_tallies = _conditional_paths(baskets, scope.given, fingerprints=purpose == CLOSED)
+        paths, tallies, item_tallies = _conditional_paths(
+            baskets, scope.given, fingerprints=purpose in (GENERATORS, CLOSED)
+        )
         self._total = tallies.sum(keepdims=True)
         ranked = frequent_items((item_tallies & COUNT_MASK).view(np.int64), min_count)
         if len(ranked) >= 1 << POSITION_BITS:
@@ -85,8 +87,8 @@ class Job:
         searchers = self._run(self._goal, lambda _task, _batch, searcher: check and check(searcher.n_counted()))
         return sum(searcher.n_counted() for searcher in searchers)
 
-    def listing(self, selection: Selection, budget: float) -> Listing:
-        """The selected itemsets of an ALL job."""
+    def collect_selected(self, selection: Selection, budget: float) -> list[Entries]:
+        """The entries that hold selected itemsets, if a listing of those fits in the budget."""
 
         def cost(batch: Entries) -> float:
             return listing_bytes(*listing_size(batch, len(self._scope.given), selection))
@@ -95,7 +97,7 @@ class Job:
         batches = self.collect(cost, budget, selection.max_len, keep=budget / 16)
         if batches is None:
             batches = self.collect(cost, budget, selection.max_len)
-        return self.expand(batches or [], selection)
+        return batches or []
 
     def collect(
         self, cost: Callable[[Entries], float], budget: float, max_len: int = NO_LIMIT, keep: float = np.inf
@@ -138,7 +140,8 @@ def count_frequent(baskets: Baskets, min_count: int, effort: Effort, check: Call
 def list_frequent(
     baskets: Baskets, min_count: int, scope: Scope, selection: Selection, effort: Effort, budget: float
 ) -> Listing:
-    return Job(baskets, min_count, ALL, scope, effort).listing(selection, budget)
+    job = Job(baskets, min_count, ALL, scope, effort)
+    return job.expand(job.collect_selected(selection, budget), selection)
 
 
 def _conditional_paths(baskets: Baskets, given: Array, *, fingerprints: bool) -> tuple[Sets, Array, Array]:
@@ -150,7 +153,6 @@ def _conditional_paths(baskets: Baskets, given: Array, *, fingerprints: bool) ->
     elif not fingerprints:
         return paths, weights.view(np.uint64), baskets.item_counts.view(np.uint64)
     tallies = with_fingerprints(weights) if fingerprints else weights.view(np.uint64)
-    item_tallies = np.zeros(len(baskets.catalogue), np.int64)
-    add_item_counts(paths, tallies.view(np.int64), item_tallies)
+    item_tallies = paths.item_totals(tallies.view(np.int64), len(baskets.catalogue))
     item_tallies[given] = 0
     return paths, tallies, item_tallies.view(np.uint64)

@@ -9,8 +9,10 @@ from basketry.baskets import Baskets
 from basketry.engine.expansion import Listing, Selection
 from basketry.engine.found import Entries, closed_entries
 from basketry.engine.lattice import MISSING, link_subsets, without_entries
+from basketry.engine.sets import Sets
+from basketry.engine.tallies import has_shorter_twin
 from basketry.engine.trie import Matcher
-from basketry.engine.workspace import ALL, CLOSED, MAXIMAL, NO_LIMIT
+from basketry.engine.workspace import CLOSED, GENERATORS, MAXIMAL, NO_LIMIT
 from basketry.mining.job import Effort, Job, OverBudget, Scope, list_frequent
 
 KINDS = ("all", "closed", "maximal", "generators")
@@ -79,16 +81,31 @@ class Finder:
 
     def _generators(self, max_len: int) -> Listing:
         """A generator is a core, and each of its subsets with one item less is a commoner core."""
-        job = Job(self.baskets, self.min_count, ALL, self.scope, self.effort)
-        cores = job.listing(Selection(0, max_len, max_perfect=0), self.budget / 2)
-        sets = cores.sets.widened()
-        links = link_subsets(sets, self.effort.n_threads)
-        subset_counts = np.concatenate([cores.counts, [len(self.baskets), 0]])[np.minimum(links, sets.size + 1)]
+        job, selection = (
+            Job(self.baskets, self.min_count, GENERATORS, self.scope, self.effort),
+            Selection(0, max_len, 0),
+        )
+        batches = job.collect_selected(selection, self.budget / 2)
+        tallies = np.concatenate([np.empty(0, np.uint64), *(batch.tallies for batch in batches)])
+        cores = job.expand(batches, selection)
+        lengths = cores.sets.lengths()
+        # A shorter core that is in the very same baskets has the same tally, which clears most cores at once.
+        in_doubt = has_shorter_twin(tallies, lengths) | (lengths == 1) | bool(len(self.scope.given))
+        kept = ~in_doubt
+        kept[in_doubt] = (
+            self._rarest_subsets(cores, cores.sets.take(np.flatnonzero(in_doubt)).widened()) > cores.counts[in_doubt]
+        )
+        return cores.where(kept)
+
+    def _rarest_subsets(self, cores: Listing, sets: Sets) -> np.ndarray:
+        """For each set, the least count among its subsets with one item less, or 0 if one of them is no core."""
+        links = link_subsets(cores.sets.widened(), self.effort.n_threads, of=sets)
+        counts = np.concatenate([cores.counts, [len(self.baskets), 0]])[np.minimum(links, cores.sets.size + 1)]
         if len(self.scope.given):
             outside = np.flatnonzero(np.isin(sets.codes, self.scope.given) & (links == MISSING))
             matcher = Matcher(without_entries(sets, outside), len(self.baskets.catalogue))
-            subset_counts[outside] = matcher.count(self.baskets.sets, self.baskets.weights, self.effort.n_threads)
-        return cores.where(np.minimum.reduceat(subset_counts, sets.offsets[:-1]) > cores.counts)
+            counts[outside] = matcher.count(self.baskets.sets, self.baskets.weights, self.effort.n_threads)
+        return np.minimum.reduceat(counts, sets.offsets[:-1])
 
     def _best_superset(self, listing: Listing, among: Listing) -> np.ndarray:
         matcher = Matcher(listing.sets.widened(), len(self.baskets.catalogue))
