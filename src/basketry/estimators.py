@@ -1,12 +1,16 @@
 """FP-Growth and the recommender as scikit-learn estimators."""
 
+import html
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from basketry.analysis import evaluation, recommending
 from basketry.display import cell_text
 from basketry.engine.root import frequent_items, ranks_of
 from basketry.engine.trie import Matcher
@@ -110,6 +114,17 @@ class FPGrowth(TransformerMixin, BaseEstimator):
         itemsets = self.itemsets_.origin.catalogue.python_lists(self.itemsets_.sets)
         return np.array([f"{{{cell_text(items)}}}" for items in itemsets], object)
 
+    # To list an estimator's attributes or draw it in a notebook, scikit-learn would mine all that it can.
+
+    def __dir__(self) -> Iterable[str]:
+        return set(object.__dir__(self)) - {"itemsets_", "rules_", "cond_base_"}
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+    def _repr_mimebundle_(self, **_options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self)}
+
     def _once(self, name: str, make: Any) -> Any:
         check_is_fitted(self)
         if name not in self._mined:
@@ -133,3 +148,44 @@ class FPGrowth(TransformerMixin, BaseEstimator):
         ):
             bases.setdefault(labels[item], {})[labels[other]] = count
         return bases
+
+
+class Recommender(BaseEstimator):
+    """Recommends items for carts from rules between pairs of items, and says which item each is because of.
+
+    Args:
+        min_count: The least number of baskets that a pair must be in.
+        smoothing: How far to distrust rules from rare items, as a multiple of the median item's weight.
+        max_memory: As for `mine_rules`.
+        n_jobs: As for `mine_rules`.
+    """
+
+    def __init__(
+        self,
+        *,
+        min_count: int = recommending.MIN_COUNT,
+        smoothing: float = recommending.SMOOTHING,
+        max_memory: int | str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.min_count = min_count
+        self.smoothing = smoothing
+        self.max_memory = max_memory
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Mine and score `rules_` from `X`: baskets, or anything that `read` takes."""
+        self.rules_ = recommending.scored_rules(as_baskets(X), **self.get_params())
+        self._adviser = recommending.with_bestsellers(self.rules_)
+        return self
+
+    def recommend(self, carts: Any, k: int = 5, *, ids: bool = False) -> pl.DataFrame:
+        """As `Rules.recommend`, but bestsellers fill empty places, with a score of 0 and an empty `because`."""
+        check_is_fitted(self)
+        return self._adviser.recommend(as_baskets(carts), k, ids=ids)
+
+    def score(self, X: Any, y: Any = None, *, k: int = 10) -> float:
+        """The hit rate: how often one item, hidden from a basket of `X`, is among the `k` recommended."""
+        check_is_fitted(self)
+        quiz = evaluation.hide_one(as_baskets(X), np.random.default_rng(0))
+        return quiz.hit_rate(self._adviser.suggest(quiz.carts, k), self.rules_.origin.catalogue)

@@ -22,15 +22,20 @@ def in_catalogue(baskets: Baskets, catalogue: Catalogue) -> Sets:
     own = baskets.catalogue
     if own is catalogue:
         return baskets.sets
+    new_codes = codes_in(own, catalogue)
+    if len(own) and (new_codes == NO_ITEM).all():
+        example = f" (such as {catalogue.labels[0]!r})" if len(catalogue) else ""
+        message = f"None of these items (such as {own.labels[0]!r}) is among those that were mined{example}."
+        warnings.warn(message, stacklevel=4)
+    return recode(Sets(baskets.sets.offsets.copy(), baskets.sets.codes.copy()), new_codes, len(catalogue))[0]
+
+
+def codes_in(own: Catalogue, catalogue: Catalogue) -> Array:
+    """For each item of one catalogue, its code in another, or NO_ITEM. Names serve where that has no ids."""
     codes = [catalogue.find(label) for label in own.ids.to_list()]
     if own.names is not own.ids and catalogue.names is catalogue.ids and codes.count(None) == len(codes):
         codes = [catalogue.find(label) for label in own.labels]
-    if codes and codes.count(None) == len(codes):
-        example = f" such as {catalogue.labels[0]!r}" if len(catalogue) else ""
-        message = f"None of these items, such as {own.labels[0]!r}, is among those that were mined{example}."
-        warnings.warn(message, stacklevel=4)
-    new_codes = np.array([NO_ITEM if code is None else code for code in codes], np.uint32)
-    return recode(Sets(baskets.sets.offsets.copy(), baskets.sets.codes.copy()), new_codes, len(catalogue))[0]
+    return np.array([NO_ITEM if code is None else code for code in codes], np.uint32)
 
 
 class Adviser:

@@ -95,9 +95,9 @@ class Rules(Results):
         sets, links = with_subsets(sets, n_threads)
         paths = in_catalogue(baskets, catalogue)
         counts = Matcher(sets, len(catalogue)).count(paths, baskets.weights, n_threads)
-        item_counts = np.bincount(paths.codes, np.repeat(baskets.weights, paths.lengths()), len(catalogue))
+        item_counts = paths.item_totals(baskets.weights, len(catalogue))
         settings = {name: value for name, value in self.origin.settings.items() if name != "top"}
-        origin = Origin(catalogue, item_counts.astype(np.int64), len(baskets), 0, {**settings, "n_tested": len(self)})
+        origin = Origin(catalogue, item_counts, len(baskets), 0, {**settings, "n_tested": len(self)})
         return self.in_lattice(Lattice.of(sets, counts, links, len(baskets)), rows, origin)
 
     def recommend(self, carts: Any, k: int = 5, *, ids: bool = False) -> pl.DataFrame:
@@ -131,6 +131,9 @@ class Rules(Results):
         )
         self._adviser = adviser if fill is None else self._adviser
         return adviser
+
+    def with_score(self, scores: Array) -> Self:
+        return type(self)(self.sides, {**self.columns, "score": scores}, self.origin, self.lattice)
 
     def usual_columns(self) -> list[str]:
         score = ["score"] if "score" in self.columns else []

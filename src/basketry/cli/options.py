@@ -127,7 +127,7 @@ class Output:
         if self.output is not None and self.output.suffix.lower() == ".parquet":
             results.top(None, by).save(self.output)
         else:
-            self.deliver(results.top(self.rows if self._is_shown else None, by).frame(columns, ids=ids), len(results))
+            self.deliver(results.top(self.rows if self.is_shown else None, by).frame(columns, ids=ids), len(results))
 
     def deliver(self, frame: "pl.DataFrame", n_rows: int | None = None) -> None:
         """Write a table to the file, or show its first rows on a terminal, or else print it as CSV."""
@@ -135,7 +135,7 @@ class Output:
 
         if self.output is not None:
             export.write_table(frame, self.output)
-        elif not self._is_shown:
+        elif not self.is_shown:
             export.write_csv(frame, sys.stdout.buffer)
         elif len(frame):
             from rich.console import Console
@@ -145,7 +145,7 @@ class Output:
                 tell(f"and {n_more:,} more: show them with --rows, or write them all with -o FILE")
 
     @property
-    def _is_shown(self) -> bool:
+    def is_shown(self) -> bool:
         return self.output is None and sys.stdout.isatty()
 
 

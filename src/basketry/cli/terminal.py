@@ -8,7 +8,7 @@ from collections.abc import Callable
 _SETTINGS = (
     "min_support|min_count|min_confidence|min_lift|min_len|max_len|max_consequent_len|max_memory|max_size|n_jobs|"
     "top|kind|containing|antecedent|consequent|layout|basket|item|label|quantity|price|time|customer|keep|weight|"
-    "exclude|encoding|sep|sheet|tidy|by"
+    "exclude|encoding|sep|sheet|tidy|by|test_share"
 )
 _KEYWORD = re.compile(rf"""(?<![\w'"./-])({_SETTINGS})(=(?:\[[^]]*])?|\b)""")
 

@@ -1,0 +1,1 @@
+"""Answers built on rules: recommendations, their evaluation, bundles and comparisons."""

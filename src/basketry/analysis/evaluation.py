@@ -1,0 +1,145 @@
+"""Measuring recommendations on baskets that were held out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from basketry.analysis.recommending import scored_rules, with_bestsellers
+from basketry.baskets import Baskets
+from basketry.catalogue import Catalogue
+from basketry.engine.neighbours import nearest_items
+from basketry.engine.sets import Array, Sets
+from basketry.engine.threads import available_cores
+from basketry.errors import InputError, SettingError
+from basketry.matching import codes_in
+from basketry.measures import Z_95, wilson_interval
+from basketry.mining import mine_itemsets
+from basketry.reading import as_baskets
+from basketry.thresholds import check_between, check_whole
+
+#: More carts than this narrow a hit rate's interval by less than a point, so a sample of so many is taken.
+MAX_CARTS = 20_000
+
+
+def evaluate(
+    baskets: Any, recommender: Any = None, *, k: int = 10, test_share: float = 0.2, seed: int = 0
+) -> pl.DataFrame:
+    """Measure the recommender beside bestsellers and item cosine, with 95% intervals.
+
+    Each is trained on the earlier baskets. One item is hidden from each later basket that has two or more, and a
+    hit is to have that item among `k` recommendations for the rest.
+
+    Args:
+        baskets: Baskets, or anything that `read` takes.
+        recommender: A `Recommender` whose settings to use; by default, the default ones.
+        k: How many recommendations each cart gets.
+        test_share: The share of the baskets to hold out: the latest, or random ones if there are no times.
+        seed: For the choice of hidden items, and of held-out baskets if there are no times.
+    """
+    check_whole("k", k or 0)
+    check_whole("seed", seed, lowest=0)
+    check_between("test_share", test_share, 0, 1)
+    chance = np.random.default_rng(seed)
+    train, test, held_out = _split(as_baskets(baskets), test_share, chance)
+    quiz = hide_one(test, chance)
+    adviser = with_bestsellers(scored_rules(train, **({} if recommender is None else recommender.get_params())))
+    answers = {"recommender": adviser.suggest(quiz.carts, k), **_baselines(train, quiz.carts.sets, k)}
+    n_items = int(np.count_nonzero(train.item_counts))
+    rows = [{"method": method, **quiz.mark(answer, train.catalogue, n_items)} for method, answer in answers.items()]
+    return pl.DataFrame([{**row, "carts": len(quiz.carts), "held_out": held_out} for row in rows])
+
+
+class Quiz(NamedTuple):
+    """Baskets that each lack one item."""
+
+    carts: Baskets
+    hidden: Array  # the code of that item
+
+    def hit_rate(self, answers: Sets, catalogue: Catalogue) -> float:
+        return float(np.average(self._reciprocal_ranks(answers, catalogue) > 0, weights=self.carts.weights))
+
+    def mark(self, answers: Sets, catalogue: Catalogue, n_items: int) -> dict[str, float]:
+        """Hit rate, mean reciprocal rank and coverage, each with its interval."""
+        weights, reciprocal = self.carts.weights.astype(float), self._reciprocal_ranks(answers, catalogue)
+        n_effective = weights.sum() ** 2 / (weights**2).sum()
+        hit_rate, mrr = self.hit_rate(answers, catalogue), np.average(reciprocal, weights=weights)
+        mrr_error = np.sqrt(np.average((reciprocal - mrr) ** 2, weights=weights) / n_effective)
+        # An item that was recommended m times would be missed in another such sample with chance exp(-m).
+        times = np.bincount(answers.codes)
+        coverage, missed = np.count_nonzero(times) / n_items, np.exp(-times)
+        coverage_error = np.sqrt((missed * (1 - missed)).sum()) / n_items
+        figures = {
+            "hit_rate": (hit_rate, *wilson_interval(hit_rate * n_effective, n_effective)),
+            "mrr": (mrr, mrr - Z_95 * mrr_error, mrr + Z_95 * mrr_error),
+            "coverage": (coverage, coverage - Z_95 * coverage_error, coverage + Z_95 * coverage_error),
+        }
+        return {
+            name + end: float(np.clip(value, 0, 1))
+            for name, values in figures.items()
+            for end, value in zip(("", "_low", "_high"), values, strict=True)
+        }
+
+    def _reciprocal_ranks(self, answers: Sets, catalogue: Catalogue) -> Array:
+        own, carts = self.carts.catalogue, answers.owners()
+        hidden = self.hidden if own is catalogue else codes_in(own, catalogue)[self.hidden]
+        hits, reciprocal = np.flatnonzero(answers.codes == hidden[carts]), np.zeros(answers.size)
+        reciprocal[carts[hits]] = 1 / (hits - answers.offsets[carts[hits]] + 1)
+        return reciprocal
+
+
+def hide_one(baskets: Baskets, chance: np.random.Generator) -> Quiz:
+    rows = np.flatnonzero(baskets.sets.lengths() > 1)
+    if not len(rows):
+        raise InputError("No basket to test on holds two items or more, so none can have an item hidden.")
+    if len(rows) > MAX_CARTS:
+        rows = np.sort(chance.choice(rows, MAX_CARTS, replace=False))
+    sets = baskets.sets.take(rows).ascending()
+    places = sets.offsets[:-1] + chance.integers(sets.lengths())
+    carts = Sets.from_lengths(sets.lengths() - 1, np.delete(sets.codes, places))
+    return Quiz(Baskets(carts, baskets.weights[rows], baskets.catalogue), sets.codes[places])
+
+
+def _split(baskets: Baskets, test_share: float, chance: np.random.Generator) -> tuple[Baskets, Baskets, str]:
+    """Baskets to train on, baskets to test on, and how those were chosen. A basket with no time is trained on."""
+    times, weights = baskets.times(), baskets.weights
+    moments = None if times is None else times.to_physical().cast(pl.Float64).to_numpy()
+    if moments is not None and len(np.unique(moments[~np.isnan(moments)])) > 1:
+        latest_first = np.lexsort((np.arange(len(weights)), np.nan_to_num(moments, nan=-np.inf)))[::-1]
+        n_wanted, held_out = round(test_share * weights[~np.isnan(moments)].sum()), "latest"
+        n_later = np.cumsum(weights[latest_first]) - weights[latest_first]
+        tested = np.empty_like(weights)
+        tested[latest_first] = np.clip(n_wanted - n_later, 0, weights[latest_first])
+    else:
+        tested, held_out = chance.binomial(weights, test_share), "random"
+    if not 0 < tested.sum() < weights.sum():
+        raise SettingError(
+            f"test_share={test_share} of {len(baskets):,} baskets leaves none to train on or to test on."
+        )
+
+    def part(shares: Array) -> Baskets:
+        return Baskets(baskets.sets.take(np.flatnonzero(shares)), shares[shares > 0], baskets.catalogue)
+
+    return part(weights - tested), part(tested), held_out
+
+
+def _baselines(train: Baskets, carts: Sets, k: int) -> dict[str, Sets]:
+    """Bestsellers, and item cosine with bestsellers to break ties and fill empty places."""
+    from scipy import sparse
+
+    counts, pairs = train.item_counts, mine_itemsets(train, min_count=1, min_len=2, max_len=2)
+    first, second = pairs.sets.codes.reshape(-1, 2).T
+    cosines = (pairs.counts / np.sqrt(1.0 * counts[first] * counts[second])).astype(np.float32)
+    upper = sparse.csr_matrix((cosines, (first, second)), (len(counts), len(counts)))
+    similar = (upper + upper.T).tocsr()
+    prior = np.where(counts > 0, 1e-12 * counts / max(1, counts.max()), -1)
+
+    def nearest(matrix: Any, *, add: bool) -> Sets:
+        neighbours = Sets.from_lengths(np.diff(matrix.indptr), matrix.indices)
+        return nearest_items(neighbours, matrix.data, prior, carts, k, available_cores(), add=add)
+
+    return {
+        "bestsellers": nearest(sparse.csr_matrix(similar.shape, dtype=np.float32), add=True),
+        "item cosine, max": nearest(similar, add=False),
+        "item cosine, sum": nearest(similar, add=True),
+    }
