@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from basketry.catalogue import Catalogue
-from basketry.display import counted
+from basketry.display import counted, listed
 from basketry.engine.recoding import NO_ITEM, recode, sum_by_entry
-from basketry.engine.sets import Array, Sets, add_item_counts
+from basketry.engine.sets import Array, Sets
 from basketry.engine.threads import spans
 from basketry.errors import InputError, SettingError
 
@@ -54,6 +54,7 @@ class Extras:
     time_column: str | None = None
     times: Deferred[pl.Series] | None = None  # the time column, parsed
     money: Deferred[Money] | None = None
+    named: Deferred[Catalogue] | None = None  # the items with their descriptions, if those are not their labels
 
     def take(self, sets: Sets, rows: Array) -> "Extras":
         return replace(
@@ -125,9 +126,7 @@ class Baskets:
     @cached_property
     def item_counts(self) -> Array:
         """For each item code, the number of baskets that hold it."""
-        counts = np.zeros(len(self.catalogue), np.int64)
-        add_item_counts(self.sets, self.weights, counts)
-        return counts
+        return self.sets.item_totals(self.weights, len(self.catalogue))
 
     @property
     def details(self) -> pl.DataFrame:
@@ -135,7 +134,7 @@ class Baskets:
         columns = {name: column.get() for name, column in self._extras.columns.items()}
         if self._extras.time_column:
             with contextlib.suppress(InputError):
-                columns[self._extras.time_column] = self._column(self._extras.time_column)
+                columns[self._extras.time_column] = self.column(self._extras.time_column)
         return pl.DataFrame(columns)
 
     @property
@@ -172,7 +171,7 @@ class Baskets:
         if not isinstance(condition, pl.Expr):
             raise SettingError('filter takes a Polars expression, such as pl.col("Country") == "France".')
         names = condition.meta.root_names()
-        frame = pl.DataFrame({name: self._column(name) for name in names}) if names else self.details
+        frame = pl.DataFrame({name: self.column(name) for name in names}) if names else self.details
         try:
             rows = frame.with_row_index("_row").filter(condition).get_column("_row").to_numpy()
         except pl.exceptions.PolarsError as error:
@@ -201,7 +200,9 @@ class Baskets:
         note = f"Relabelled {counted(len(renamed), 'item')}, which leaves {len(names):,}."
         if others := [label for code, label in enumerate(labels) if code not in renamed]:
             note += f" Not in the mapping, and so unchanged: {listed(others, 3)}."
-        return self._recode(new_codes, replace(self.catalogue, ids=names, names=names), note)
+        relabelled = self._recode(new_codes, replace(self.catalogue, ids=names, names=names), note)
+        relabelled._extras = replace(relabelled._extras, named=None)
+        return relabelled
 
     def without(self, items: Any) -> "Baskets":
         """The same number of baskets, with an item or several left out."""
@@ -214,11 +215,18 @@ class Baskets:
         note = f"Excluded {counted(len(codes), 'item')}: {listed(self.catalogue.column(codes).to_list(), 5)}."
         return self._recode(new_codes, replace(self.catalogue, ids=ids, names=names), note)
 
+    def named(self) -> "Baskets":
+        """The same baskets with descriptions for names, if the data has them and `label` was not given."""
+        if self._extras.named is None or self._extras.named.get() is self.catalogue:
+            return self
+        catalogue = self._extras.named.get()
+        return self._recode(np.array([catalogue.find(item) for item in self.catalogue.ids]), catalogue, None)
+
     def noted(self, note: Note) -> "Baskets":
         """The same baskets with one more note."""
         return self._derive(self.sets, self.weights, self.catalogue, self._extras, note)
 
-    def _recode(self, new_codes: Array, catalogue: Catalogue, note: str) -> "Baskets":
+    def _recode(self, new_codes: Array, catalogue: Catalogue, note: str | None) -> "Baskets":
         sets, _ = recode(Sets(self.sets.offsets.copy(), self.sets.codes.copy()), new_codes, len(catalogue))
         money = self._extras.money and Deferred(_recode_money, self._extras.money, self.sets, new_codes, sets)
         return self._derive(sets, self.weights, catalogue, replace(self._extras, money=money), note)
@@ -227,19 +235,14 @@ class Baskets:
         notes = [*self._notes, note] if note else self._notes
         return Baskets(sets, weights, catalogue, notes, source=self.source, extras=extras)
 
-    def _column(self, name: str) -> pl.Series:
+    def column(self, name: str) -> pl.Series:
+        """One column of `details`."""
         columns = self._extras.columns
         if name not in columns:
             known = f"They have {listed(columns)}. " if columns else ""
             raise SettingError(f'The baskets have no column "{name}". {known}Read it with keep="{name}".')
         times = self._extras.times
         return (times if times and name == self._extras.time_column else columns[name]).get()
-
-
-def listed(values: Collection[Any], limit: int = 30) -> str:
-    """The first of some values, as in '"tea", "jam" and 3 more'."""
-    shown = [f'"{value[:80]}"' if isinstance(value, str) else str(value) for value in itertools.islice(values, limit)]
-    return ", ".join(shown) + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
 
 
 def _pairs(mapping: Any) -> Iterator[tuple[Any, Any]]:

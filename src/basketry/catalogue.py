@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from basketry.engine.sets import Array, Sets
+from basketry.engine.sets import LARGE_LISTING, Array, Sets
 from basketry.engine.threads import available_cores, in_threads, spans
 from basketry.errors import SettingError
 
@@ -71,9 +71,12 @@ class Catalogue:
         return (self.ids if ids else self.names).gather(codes)
 
     def list_column(self, sets: Sets, *, ids: bool = False) -> pl.Series:
-        """The labels of some sets, a list for each. Text comes out as an Enum."""
+        """The labels of some sets, a list for each. Text comes out as an Enum, and very many integers narrowed."""
         labels = self.ids if ids else self.names
         enum = (self._id_enum if ids else self._name_enum) if labels.dtype == pl.String else None
+
+        if labels.dtype == pl.Int64 and len(sets.codes) >= LARGE_LISTING:
+            labels = labels.shrink_dtype()
 
         def labelled(span: tuple[int, int]) -> pl.Series:
             offsets, codes = sets.slice(*span)
@@ -111,7 +114,9 @@ class Catalogue:
 
 def arrow_view(numbers: Array) -> pa.Array:
     """Numbers as an Arrow array. `pa.array` would import pandas, which takes half a second."""
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(np.ascontiguousarray(numbers))]
+    )
 
 
 def arrow_lists(offsets: Array, values: pa.Array) -> pa.Array:

@@ -2,8 +2,10 @@
 
 import html
 import io
+import itertools
 import math
 import re
+from collections.abc import Collection
 from typing import Any
 
 import polars as pl
@@ -19,6 +21,12 @@ def printable(label: Any) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(values: Collection[Any], limit: int = 30) -> str:
+    """The first of some values, as in '"tea", "jam" and 3 more'."""
+    shown = [f'"{value[:80]}"' if isinstance(value, str) else str(value) for value in itertools.islice(values, limit)]
+    return ", ".join(shown) + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
 
 
 def cell_text(value: Any) -> str:

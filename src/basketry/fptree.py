@@ -14,7 +14,7 @@ from basketry.engine.sets import Array, Sets, offsets_of
 from basketry.errors import SettingError
 from basketry.mining import mine_itemsets
 from basketry.ordering import sort_order
-from basketry.reading import as_baskets
+from basketry.reading import read_items
 from basketry.thresholds import Threshold, check_whole
 
 #: Unless a depth is given, a tree is shown as deep as keeps it within this many nodes.
@@ -28,7 +28,7 @@ class FPTree:
     """
 
     def __init__(self, data: Any, min_support: float | None = None, *, min_count: int | None = None) -> None:
-        threshold, baskets = Threshold(min_support, min_count), as_baskets(data)
+        threshold, baskets = Threshold(min_support, min_count), read_items(data)
         self.n_baskets = len(baskets)
         self.min_count = threshold.count(len(baskets)) if threshold.is_fixed else mine_itemsets(baskets).min_count
         self._catalogue, self._item_counts = baskets.catalogue, baskets.item_counts

@@ -38,7 +38,7 @@ def write(stored: Stored, path: PathLike) -> None:
 
     catalogue = stored.origin.catalogue
     columns = {name: _labelled(sets, catalogue.names) for name, sets in stored.sets.items()}
-    columns |= {name: arrow_view(np.ascontiguousarray(values)) for name, values in stored.numbers.items()}
+    columns |= {name: arrow_view(values) for name, values in stored.numbers.items()}
     if catalogue.ids is not catalogue.names:
         columns |= {f"{name}_ids": _labelled(sets, catalogue.ids) for name, sets in stored.sets.items()}
     rows, header = pa.record_batch(list(columns.values()), names=list(columns)), _header(stored)

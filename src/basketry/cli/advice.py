@@ -70,7 +70,7 @@ def evaluate(
     import polars as pl
 
     output.check(file)
-    table = bk.evaluate(reading.read(file), k=k, test_share=test_share, seed=seed)
+    table = bk.evaluate(reading.read(file, needs="details"), k=k, test_share=test_share, seed=seed)
     tell(f"One item was hidden from each of {table['carts'][0]:,} {table['held_out'][0]} baskets. Intervals are 95%.")
     shown = {"method": table["method"]}
     for name, form in {"hit_rate": "{:.1%}", "mrr": "{:.3f}", "coverage": "{:.0%}"}.items():

@@ -15,6 +15,7 @@ from basketry.cli.options import (
     Search,
     given,
 )
+from basketry.cli.terminal import as_flags
 
 
 def itemsets(
@@ -92,6 +93,14 @@ def rules(
         found = found.significant(0.05 if alpha is None else alpha)
     names = [name.strip() for names in measures or [] for name in names.split(",")]
     output.deliver_results(found, by, found.columns_with([*names, *([by] if by else [])]), ids=ids)
+
+
+def inspect(file: File, /, *, reading: Reading = Reading()) -> None:
+    """Show how a file is read, what it holds, and how many itemsets each support gives."""
+    from basketry.analysis.overview import overview
+
+    baskets = reading.open(file, needs="details")
+    print(overview(baskets, [as_flags(note) for note in baskets.notes]))
 
 
 def tree(

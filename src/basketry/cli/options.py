@@ -42,7 +42,7 @@ class Reading:
     label: str | None = None
     """The column with an item's display name."""
     quantity: str | None = None
-    """The column of quantities; lines with zero or less are not purchases."""
+    """The column of quantities; lines with zero or less are not purchases. False for none."""
     price: str | None = None
     """The column of unit prices."""
     time: str | None = None
@@ -65,17 +65,27 @@ class Reading:
     """The separator between cells."""
     sheet: str | None = None
     """The sheet of a workbook."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for numbers such as 1,250."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order of day, month and year, for dates such as 01/02/2024."""
 
-    def read(self, files: list[str]) -> "bk.Baskets":
+    def read(self, files: list[str], needs: Literal["items", "details", "money"] = "items") -> "bk.Baskets":
         """Read the data, and tell how it was read."""
-        baskets = self.read_quietly(files)
+        baskets = self.open(files, needs)
+        if needs == "money" and baskets.money is None:  # Asking for the money also adds its notes.
+            tell("Note: There are no prices. If the data has them, name their column with --price.")
         for note in baskets.notes:
             tell(f"Note: {as_flags(note)}")
         return baskets
 
-    def read_quietly(self, files: list[str]) -> "bk.Baskets":
+    def open(self, files: list[str], needs: str) -> "bk.Baskets":
+        from basketry.reading import read, read_items
+
         announce_compiling()
-        return bk.read(files[0] if len(files) == 1 else [Path(file) for file in files], **given(self))
+        options: dict[str, Any] = {name: False if value == "False" else value for name, value in given(self).items()}
+        source = files[0] if len(files) == 1 else [Path(file) for file in files]
+        return read_items(source, **options) if needs == "items" else read(source, **options)
 
 
 @Parameter(name="*", group=_SEARCH)

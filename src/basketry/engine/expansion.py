@@ -7,15 +7,13 @@ import numpy as np
 from basketry.engine.found import Entries, items_of
 from basketry.engine.intrinsics import BLOCK, copy_block, fill_block, insert_in_block
 from basketry.engine.jit import kernel, signed, step
-from basketry.engine.sets import Array, Sets, offsets_of
+from basketry.engine.sets import LARGE_LISTING, Array, Sets, offsets_of
 from basketry.engine.sorting import sort_in_place
 from basketry.engine.tallies import count_of
 from basketry.engine.threads import in_threads
 from basketry.engine.workspace import NO_LIMIT
 
 _END = np.uint32(2**32 - 1)
-#: From this many items on, a listing takes the narrowest codes, which costs one more small compilation.
-_LARGE_LISTING = 1 << 23
 #: Up to this many items, a listing is too quick to be worth a thread.
 _SMALL_LISTING = 1 << 16
 
@@ -77,7 +75,7 @@ def expand(batches: list[Entries], code_of: Array, given: Array, selection: Sele
     sizes = np.array([listing_size(batch, len(given), selection) for batch in batches], np.int64).reshape(-1, 2)
     first_set, first_item = offsets_of(sizes[:, 0]), offsets_of(sizes[:, 1])
     highest = max(code_of.max(initial=0), given.max(initial=0))
-    codes = np.empty(first_item[-1], np.min_scalar_type(highest) if first_item[-1] >= _LARGE_LISTING else np.uint32)
+    codes = np.empty(first_item[-1], np.min_scalar_type(highest) if first_item[-1] >= LARGE_LISTING else np.uint32)
     listing = Listing(Sets(np.zeros(first_set[-1] + 1, np.int64), codes), np.empty(first_set[-1], np.int64))
     waiting, stopped = dict(enumerate(batches)), bytearray(1)
     batches.clear()

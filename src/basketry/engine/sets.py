@@ -10,6 +10,9 @@ from basketry.engine.jit import kernel, unsigned
 
 Array = NDArray[Any]
 
+#: From this many items on, a result takes the narrowest integers, which costs one more small compilation.
+LARGE_LISTING = 1 << 23
+
 
 class Sets(NamedTuple):
     """Sets of item codes, end to end, in Arrow's list layout. No set holds a code twice."""

@@ -16,7 +16,7 @@ from basketry.mining.job import Effort, Scope, count_frequent
 from basketry.mining.kinds import KINDS, Finder
 from basketry.origin import Origin
 from basketry.progress import Progress
-from basketry.reading import as_baskets
+from basketry.reading import read_items
 from basketry.thresholds import Threshold, check_whole, memory_limit
 
 
@@ -56,7 +56,7 @@ def mine_itemsets(
         raise SettingError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}.")
     check_whole("min_len", min_len)
     check_whole("max_len", max_len, lowest=min_len or 1)
-    baskets = as_baskets(data)
+    baskets = read_items(data)
     given = baskets.catalogue.require([] if containing is None else containing, "containing")
     request = ItemsetRequest(
         baskets=baskets,
@@ -83,7 +83,7 @@ def count_itemsets(
     threshold, effort = Threshold(min_support, min_count), Effort.of(n_jobs, progress)
     if not threshold.is_fixed:
         raise SettingError("count_itemsets needs a threshold: give min_support or min_count.")
-    baskets = as_baskets(data)
+    baskets = read_items(data)
     return count_frequent(baskets, threshold.count(len(baskets)), effort)
 
 

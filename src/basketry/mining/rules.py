@@ -18,7 +18,7 @@ from basketry.mining.choosing import Request, answer
 from basketry.mining.job import Effort, OverBudget, Scope, list_frequent, listing_bytes
 from basketry.origin import Origin
 from basketry.progress import Progress
-from basketry.reading import as_baskets
+from basketry.reading import read_items
 from basketry.rules import Rules, allowed_items
 from basketry.thresholds import Threshold, check_between, check_whole, memory_limit
 
@@ -73,7 +73,7 @@ def mine_rules(
         source, origin, threshold = data, data.origin, _threshold_within(data, threshold)
         max_len = min(max_len or NO_LIMIT, max(2, origin.settings["max_len"] or NO_LIMIT))
     else:
-        source = as_baskets(data)
+        source = read_items(data)
         origin = Origin.of(source, 0, {})
     sides = {"antecedent": antecedent, "consequent": consequent}
     settings: dict[str, Any] = {

@@ -11,7 +11,8 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from basketry.baskets import Baskets, listed
+from basketry.baskets import Baskets
+from basketry.display import listed
 from basketry.engine.sets import Sets
 from basketry.errors import InputError, SettingError
 from basketry.reading.draft import Draft, finish, narrow
@@ -25,7 +26,7 @@ from basketry.reading.rows import given_weights, read_matrix, read_rows
 from basketry.reading.scanning import check_alike
 from basketry.reading.tables import Table
 
-__all__ = ["as_baskets", "read"]
+__all__ = ["as_baskets", "read", "read_items"]
 
 Name = str | int
 Names = Name | Sequence[Name]
@@ -87,9 +88,23 @@ def read(
         layout, basket, item, label, quantity, price, time, customer, keep, weight,
         exclude, max_size, tidy, encoding, sep, sheet, decimal, date_order,
     )  # fmt: skip
+    return _read(source, options)
+
+
+def read_items(source: Any, **options: Any) -> Baskets:
+    """As `read`, for a caller that only mines: prices, times and customers are not looked for."""
+    return _read(source, Options(**options, items_only=True))
+
+
+def as_baskets(data: Any) -> Baskets:
+    """What a `data` argument stands for."""
+    return data if isinstance(data, Baskets) else read(data)
+
+
+def _read(source: Any, options: Options) -> Baskets:
     if isinstance(source, Baskets):
         given = [name for name, value in vars(options).items() if value is not None]
-        if late := [name for name in given if name not in ("exclude", "max_size")]:
+        if late := [name for name in given if name not in ("exclude", "max_size", "items_only")]:
             raise SettingError(f"These baskets have been read already, so {late[0]}= cannot apply to them.")
         return narrow(source, options)
     if are_files(source):
@@ -97,18 +112,13 @@ def read(
         if not baskets.sets.size and options.max_size is None:
             raise InputError(" ".join([f"{baskets.source} holds no baskets.", *baskets.notes]))
         return baskets
-    if layout in (None, "onehot") and not options.all_columns() and (sparse := sparse_matrix(source)):
+    if options.layout in (None, "onehot") and not options.all_columns() and (sparse := sparse_matrix(source)):
         return finish(read_matrix(*sparse, options), "the matrix", options)
     if is_a(source, "scipy.sparse", "spmatrix", "sparray"):
         raise SettingError("A sparse matrix is one-hot: a row for each basket, and a column for each item.")
     if table := open_frame(source):
         return _read_tables([table], options)
     return _read_objects(source, options)
-
-
-def as_baskets(data: Any) -> Baskets:
-    """What a `data` argument stands for."""
-    return data if isinstance(data, Baskets) else read(data)
 
 
 def _read_tables(tables: list[Table], options: Options) -> Baskets:

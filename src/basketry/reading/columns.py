@@ -13,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.catalogue import arrow_view
 from basketry.engine.sets import Array
 from basketry.errors import InputError
 
@@ -21,8 +22,7 @@ TEXT = pa.large_string()
 
 def to_arrow(values: Array | Sequence[Any], dtype: Any = None) -> pa.Array:
     if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
-        buffer = pa.py_buffer(np.ascontiguousarray(values))
-        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+        return arrow_view(values)
     return pl.Series(values, dtype=dtype).to_arrow()
 
 

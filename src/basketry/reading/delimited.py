@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from basketry.baskets import listed
+from basketry.display import listed
 from basketry.engine.sets import Sets
 from basketry.errors import InputError
 from basketry.reading.columns import Column, is_blank, to_arrow, unchunked

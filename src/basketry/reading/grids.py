@@ -10,8 +10,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from basketry.baskets import listed
-from basketry.display import counted
+from basketry.display import counted, listed
 from basketry.reading.columns import scalar, to_arrow, to_numpy
 from basketry.reading.headings import are_positions, heading_key, meaning_of, numbered
 from basketry.reading.numbers import as_count

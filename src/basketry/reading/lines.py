@@ -5,14 +5,16 @@ and a line itself costs only the codes of its item, quantity and price.
 """
 
 import functools
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.baskets import Note, listed
-from basketry.display import counted
+from basketry.baskets import Deferred, Note
+from basketry.catalogue import Catalogue
+from basketry.display import counted, listed
 from basketry.engine.recoding import join_runs
 from basketry.engine.sets import Array, Sets, offsets_of
 from basketry.errors import InputError
@@ -29,14 +31,14 @@ from basketry.reading.columns import (
 from basketry.reading.details import DETAIL_ROLES, Details
 from basketry.reading.draft import Draft, check_size
 from basketry.reading.money import Sales
-from basketry.reading.naming import Descriptions
+from basketry.reading.naming import Descriptions, name_items
 from basketry.reading.numbers import numbers
 from basketry.reading.options import Options
 from basketry.reading.plans import Plan
 from basketry.reading.scanning import scan
 from basketry.reading.tables import Batch
 
-_LINE_ROLES = ("item", "label", "quantity", "price")
+_LINE_ROLES = ("item", "label", "described", "quantity", "price")
 
 
 class _Part(NamedTuple):
@@ -65,6 +67,10 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
     descriptions = _descriptions(runs.codes, lines["label"]) if plan.label else None
 
     extras = details.extras(plan, options)
+    if plan.described:
+        extras = replace(
+            extras, named=Deferred(_named, items, left_out, labels, lines["described"], bool(options.tidy))
+        )
     sales = None
     if plan.price:
         wheres: dict[str, str] = {role: plan.where(role) for role in ("price", "quantity") if role in lines}
@@ -82,8 +88,6 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
         notes.append(f"No two lines share a value of {listed(plan.basket)}. Check that it identifies baskets.")
     if n_shared := _count_shared(ids, run_tables):
         notes.append(f"Joined the lines of {counted(n_shared, 'basket')} whose id is in more than one file or sheet.")
-    if options.label is None and not plan.label and (described := plan.free("item")):
-        notes.append(f'To show names in place of ids, pass label="{described[0]}".')
     weights = details.weights(plan, unwanted) if plan.weight else None
     return Draft(
         runs,
@@ -156,6 +160,13 @@ def _returns(column: Column, incomplete: Array, where: str, options: Options, no
         return np.empty(0, np.int64)
     notes.append(f"Left out {counted(n_returns, 'line')} with a quantity of zero or less.")
     return np.flatnonzero((quantities <= 0)[codes])
+
+
+def _named(items: Column, left_out: Array, labels: pa.Array, descriptions: Column, tidy: bool) -> Catalogue:
+    """The catalogue that `label=` would have given."""
+    codes = items.codes.astype(np.uint32)
+    codes[left_out] = len(labels) - 1
+    return name_items(labels, tally(codes, len(labels)), tidy, _descriptions(codes, descriptions)).catalogue
 
 
 def _descriptions(items: Array, descriptions: Column) -> Descriptions:

@@ -9,9 +9,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.baskets import Deferred, Note, listed
+from basketry.baskets import Deferred, Note
 from basketry.catalogue import Catalogue, tidy_key
-from basketry.display import counted
+from basketry.display import counted, listed
 from basketry.engine.recoding import NO_ITEM
 from basketry.engine.sets import Array
 from basketry.errors import InputError

@@ -6,7 +6,8 @@ import unicodedata
 import numpy as np
 import pyarrow as pa
 
-from basketry.baskets import MAX_TOTAL_WEIGHT, listed
+from basketry.baskets import MAX_TOTAL_WEIGHT
+from basketry.display import listed
 from basketry.engine.sets import Array
 from basketry.errors import InputError
 from basketry.reading.columns import Column, is_text, to_numpy

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from basketry.baskets import listed
 from basketry.catalogue import one_or_many
+from basketry.display import listed
 from basketry.errors import SettingError
 
 LAYOUTS = ("lists", "lines", "onehot", "table")
@@ -39,6 +39,7 @@ class Options:
     sheet: Any = None
     decimal: str | None = None
     date_order: str | None = None
+    items_only: bool | None = None  # whether to pass over the columns of order lines that mining does not need
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

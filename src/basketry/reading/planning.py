@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from basketry.baskets import listed
+from basketry.display import listed
 from basketry.errors import InputError, SettingError
 from basketry.reading import samples
 from basketry.reading.headings import are_positions, heading_key, numbered
@@ -114,9 +114,13 @@ def _plan_lines(plan: Plan, options: Options) -> None:
                 f"{plan.table.name} has several columns of quantities: {listed(plan.quantity)}. "
                 "Choose one with quantity=, or none with quantity=False."
             )
-    if options.price is None:
-        plan.price = _only(plan.free("price"))
-    _recognise_details(plan, options)
+    if options.label is None and not plan.label and (names := plan.free("item")):
+        plan.notes.append(f'Only bundles and reports show names in place of ids. For all to, pass label="{names[0]}".')
+        plan.described = [] if options.items_only else names[:1]
+    if not options.items_only:
+        if options.price is None:
+            plan.price = _only(plan.free("price"))
+        _recognise_details(plan, options)
 
 
 def _plan_rows(plan: Plan, options: Options) -> None:

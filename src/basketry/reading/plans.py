@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from basketry.baskets import listed
+from basketry.display import listed
 from basketry.reading.options import ROLES
 from basketry.reading.tables import Table
 
@@ -30,10 +30,11 @@ class Plan:
     customer: list[str] = field(default_factory=list)
     keep: list[str] = field(default_factory=list)
     weight: list[str] = field(default_factory=list)
+    described: list[str] = field(default_factory=list)  # names for the items, where `label` is not to be used
     split: str | None = None  # what separates items that share a cell
     notes: list[str] = field(default_factory=list)
 
-    def columns(self, roles: Iterable[str] = ROLES) -> list[str]:
+    def columns(self, roles: Iterable[str] = (*ROLES, "described")) -> list[str]:
         return list(dict.fromkeys(name for role in roles for name in getattr(self, role)))
 
     def free(self, *meanings: str) -> list[str]:

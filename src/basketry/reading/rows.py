@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.baskets import listed
-from basketry.display import counted
+from basketry.display import counted, listed
 from basketry.engine.sets import Array, Sets
 from basketry.errors import InputError, SettingError
 from basketry.reading.columns import (

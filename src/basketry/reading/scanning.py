@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from basketry.baskets import listed
+from basketry.display import listed
 from basketry.errors import InputError
 from basketry.reading.options import ROLES
 from basketry.reading.plans import Plan
@@ -21,7 +21,9 @@ def scan(plans: list[Plan], work: Callable[[Batch, Plan], Result]) -> Iterator[R
 
     def jobs() -> Iterator[Callable[[], Result]]:
         for plan in plans:
-            coded = set(plan.columns(["item", "label", "quantity", "price"])) - set(plan.columns(["basket", "keep"]))
+            coded = set(plan.columns(["item", "label", "described", "quantity", "price"])) - set(
+                plan.columns(["basket", "keep"])
+            )
             for load in plan.table.loads(plan.columns(), coded):
                 yield functools.partial(run, load, plan)
 
@@ -37,4 +39,8 @@ def check_alike(plans: list[Plan]) -> None:
 
 
 def _shape(plan: Plan) -> list[object]:
-    return [plan.layout, plan.table.is_text, *(len(getattr(plan, role)) for role in ROLES if role != "item")]
+    return [
+        plan.layout,
+        plan.table.is_text,
+        *(len(getattr(plan, role)) for role in (*ROLES, "described") if role != "item"),
+    ]

@@ -73,8 +73,8 @@ def sample_size(n_columns: int) -> int:
     return max(10, min(SAMPLE_ROWS, 50_000 // max(n_columns, 1)))
 
 
-def in_order(jobs: Iterable[Callable[[], Result]], ahead: int = 0) -> Iterator[Result]:
-    """The results of jobs that run on all cores. To bound memory, only a few are begun `ahead`."""
+def in_order(jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+    """The results of jobs that run on all cores. To bound memory, only a few are begun ahead."""
     jobs = iter(jobs)
     first = list(itertools.islice(jobs, 2))
     if len(first) < 2:
@@ -86,7 +86,7 @@ def in_order(jobs: Iterable[Callable[[], Result]], ahead: int = 0) -> Iterator[R
     try:
         for job in itertools.chain(first, jobs):
             running.append(pool.submit(job))
-            if len(running) > n_threads + ahead:
+            if len(running) > n_threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

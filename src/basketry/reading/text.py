@@ -40,6 +40,8 @@ class _Recoder:
 
     def to_utf8(self, chunk: bytes) -> bytes:
         """A chunk without NUL bytes and byte-order marks. An empty chunk is the last."""
+        if self._is_utf8 and chunk.isascii() and not self._decoder.getstate()[0]:
+            return chunk.replace(b"\0", b"")
         text = self._decoder.decode(chunk, final=not chunk)
         chunk = (chunk if self._is_utf8 else text.encode()).replace(b"\0", b"")
         return chunk.replace(codecs.BOM_UTF8, b"") if "\ufeff" in text else chunk

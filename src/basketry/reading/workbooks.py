@@ -7,8 +7,8 @@ from typing import Any
 import fastexcel
 import pyarrow as pa
 
-from basketry.baskets import listed
 from basketry.catalogue import one_or_many
+from basketry.display import listed
 from basketry.errors import InputError
 from basketry.reading.columns import TEXT
 from basketry.reading.grids import Grid
