@@ -18,6 +18,11 @@ _HOMES = {
     "count_itemsets": "mining",
     "mine_itemsets": "mining",
     "read": "reading",
+    "bundles": "analysis.bundling",
+    "compare": "analysis.comparing",
+    "write_report": "report",
+    "Recommender": "estimators",
+    "evaluate": "analysis.evaluation",
     "Rules": "rules",
     "load": "loading",
     "mine_rules": "mining",
@@ -26,6 +31,9 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from basketry.analysis.bundling import bundles as bundles
+    from basketry.analysis.comparing import compare as compare
+    from basketry.analysis.evaluation import evaluate as evaluate
     from basketry.baskets import Baskets as Baskets
     from basketry.errors import BasketryError as BasketryError
     from basketry.errors import InputError as InputError
@@ -33,6 +41,7 @@ if TYPE_CHECKING:
     from basketry.errors import SettingError as SettingError
     from basketry.errors import TooManyResults as TooManyResults
     from basketry.estimators import FPGrowth as FPGrowth
+    from basketry.estimators import Recommender as Recommender
     from basketry.fptree import FPTree as FPTree
     from basketry.itemsets import Itemsets as Itemsets
     from basketry.loading import load as load
@@ -40,6 +49,7 @@ if TYPE_CHECKING:
     from basketry.mining import mine_itemsets as mine_itemsets
     from basketry.mining import mine_rules as mine_rules
     from basketry.reading import read as read
+    from basketry.report import write_report as write_report
     from basketry.rules import Rules as Rules
 
 

@@ -52,9 +52,7 @@ class Results:
         """The best `n` by a column or measure, best first and ties by label. `None` sorts all."""
         check_whole("n", n, lowest=0)
         by = by or self.default_order
-        values = self.numbers(by)
-        values = np.where(np.isnan(values), np.inf, values if by in _LOWER_IS_BETTER else -values)
-        best = self
+        best, values = self, self.ranking_values(by)
         if n is not None and n < len(self):
             rows = np.flatnonzero(values <= np.partition(values, n)[n])
             best, values = self.take(rows), values[rows]
@@ -142,6 +140,11 @@ class Results:
             hint = f"Did you mean {near[0]!r}?" if near else f"They have: {', '.join(known)}."
             raise SettingError(f"These {self.noun}s have no measure {name!r}. {hint}")
         return self.counts if name == "count" else self._compute(name)
+
+    def ranking_values(self, name: str) -> Array:
+        """A column of numbers, turned so that the best is the lowest and NaN the highest."""
+        values = self.numbers(name)
+        return np.where(np.isnan(values), np.inf, values if name in _LOWER_IS_BETTER else -values)
 
     def frame(self, names: Sequence[str], *, ids: bool = False) -> pl.DataFrame:
         def column(name: str) -> pl.Series:

@@ -17,7 +17,7 @@ from basketry.engine.trie import Matcher
 from basketry.matching import Adviser, in_catalogue
 from basketry.measures import MEASURES, Counts, measure
 from basketry.origin import Origin
-from basketry.reading import as_baskets
+from basketry.reading import read_items
 from basketry.results import Results
 from basketry.significance import layered_corrections
 from basketry.thresholds import check_between
@@ -70,9 +70,7 @@ class Rules(Results):
 
     def involving(self, item: Any) -> Self:
         """The rules with an item, or any of several, on either side."""
-        codes = self.origin.catalogue.require(item, "involving")
-        holds = self.sides.sets.count_entries(np.isin(self.sides.sets.codes, codes)) > 0
-        return self.take(np.flatnonzero(holds[self.columns["antecedent"]] | holds[self.columns["consequent"]]))
+        return self.take(np.flatnonzero(self.holding(self.origin.catalogue.require(item, "involving"))))
 
     def non_redundant(self) -> Self:
         """Drop each rule whose consequent is at least as sure with a smaller antecedent, or with none."""
@@ -90,7 +88,7 @@ class Rules(Results):
 
     def rescore(self, baskets: Any) -> Self:
         """The same rules, in the same order, counted on other baskets. Those that never apply stay."""
-        baskets, n_threads = as_baskets(baskets), available_cores()
+        baskets, n_threads = read_items(baskets), available_cores()
         catalogue, (sets, rows) = self.origin.catalogue, self._own_sets()
         sets, links = with_subsets(sets, n_threads)
         paths = in_catalogue(baskets, catalogue)
@@ -105,7 +103,7 @@ class Rules(Results):
 
         Columns: `cart` (its position in the input), `rank`, `item`, `score`, `because` (the antecedent).
         """
-        return self.adviser().recommend(as_baskets(carts), k, ids=ids)
+        return self.adviser().recommend(read_items(carts), k, ids=ids)
 
     def summary(self) -> str:
         settings = self.origin.settings
@@ -131,6 +129,11 @@ class Rules(Results):
         )
         self._adviser = adviser if fill is None else self._adviser
         return adviser
+
+    def holding(self, codes: Array) -> Array:
+        """For each rule, whether either side has any of some codes."""
+        holds = self.sides.sets.count_entries(np.isin(self.sides.sets.codes, codes)) > 0
+        return holds[self.columns["antecedent"]] | holds[self.columns["consequent"]]
 
     def with_score(self, scores: Array) -> Self:
         return type(self)(self.sides, {**self.columns, "score": scores}, self.origin, self.lattice)

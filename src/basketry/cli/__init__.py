@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, Parameter
 
 import basketry
-from basketry.cli import advice, mining
+from basketry.cli import advice, answers, mining
 from basketry.cli.terminal import as_flags, tell
 from basketry.errors import BasketryError
 
@@ -20,7 +20,17 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: list[Callable[..., None]] = [mining.itemsets, mining.rules, mining.tree, advice.recommend, advice.evaluate]
+_COMMANDS: list[Callable[..., None]] = [
+    mining.itemsets,
+    mining.rules,
+    mining.inspect,
+    mining.tree,
+    advice.recommend,
+    advice.evaluate,
+    answers.bundles,
+    answers.compare,
+    answers.report,
+]
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 

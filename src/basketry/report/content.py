@@ -1,0 +1,193 @@
+"""What a report says, whatever its format."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from basketry.analysis.bundling import bundle_notes, choose_bundles, pair_rules, without_fees, without_overlap
+from basketry.baskets import Baskets
+from basketry.display import counted, printable
+from basketry.errors import InputError
+from basketry.itemsets import Itemsets
+from basketry.mining import mine_itemsets, mine_rules
+from basketry.rules import Rules
+from basketry.thresholds import Threshold
+
+_N_FINDINGS, _N_BUNDLES, _N_RULES, N_PRODUCTS, _N_PARTNERS = 6, 20, 3000, 5000, 8
+_MIN_CONFIDENCE, _MAX_LEN, _ALPHA = 0.1, 3, 0.05
+_FEW_BASKETS = 200
+
+
+class Column(NamedTuple):
+    """A column of a table, with its heading and how to write its values."""
+
+    name: str
+    heading: str
+    form: str = "text"  # or "count", "share", "ratio", "money"
+
+
+class Finding(NamedTuple):
+    antecedent: list[str]
+    consequent: str
+    antecedent_count: int
+    confidence: float
+    usual_share: float
+
+    def parts(self) -> list[str]:
+        """The sentence, in pieces of which every second one is a product."""
+        pieces = [f"Of {counted(self.antecedent_count, 'basket')} with "]
+        for item in self.antecedent:
+            pieces += [item, " and "]
+        pieces[-1] = f", {percent(self.confidence)} also hold "
+        return [*pieces, self.consequent, f", against {percent(self.usual_share)} of all baskets."]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    source: str
+    facts: dict[str, str]
+    findings: list[Finding]
+    verdict: str  # what to make of the findings, or why there are none
+    bundles: pl.DataFrame
+    bundle_columns: list[Column]
+    bundle_notes: list[str]
+    rules: pl.DataFrame
+    partners: pl.DataFrame
+    products: Itemsets  # single items, commonest first
+    solid_rules: Rules
+    solid_pairs: Rules
+    notes: list[str]
+    method: list[str]
+
+
+_STRENGTH = [
+    Column("confidence", "Share that do", "share"),
+    Column("usual_share", "Share of all baskets", "share"),
+    Column("lift", "Lift", "ratio"),
+]
+RULE_COLUMNS = [
+    Column("first", "Baskets with"),
+    Column("second", "Also hold"),
+    Column("together", "Baskets with both", "count"),
+    *_STRENGTH,
+]
+_MONEY_COLUMNS = [
+    Column("sales_together", "Sold together", "money"),
+    Column("open_value", "Open value", "money"),
+    Column("cautious_value", "Cautious value", "money"),
+]
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, with more digits where that would round it to none or all."""
+    if 0 < share < 0.0095:
+        return f"{np.format_float_positional(100 * share, 1, fractional=False)}%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def gather(baskets: Baskets, threshold: Threshold, title: str | None) -> Report:
+    given = threshold.count(len(baskets)) if threshold.is_fixed else None
+    floor = given or (2 if len(baskets) < _FEW_BASKETS else None)
+    pairs = pair_rules(baskets, floor)
+    solid_pairs = pairs.significant(_ALPHA)
+    mined = mine_rules(
+        baskets, min_count=floor, top=None if given else _N_RULES, min_confidence=_MIN_CONFIDENCE, max_len=_MAX_LEN
+    )
+    useful = without_fees(mined, baskets).non_redundant()
+    solid = useful.significant(_ALPHA)
+    shown = useful.top(_N_RULES)
+    findings = _findings(solid if len(solid) else solid_pairs)
+    bundles = choose_bundles(baskets, solid_pairs, _N_BUNDLES)
+    products = mine_itemsets(baskets, min_count=1, max_len=1).top(None)
+    return Report(
+        title=title or "What is bought together",
+        source=baskets.source,
+        facts=_facts(baskets),
+        findings=findings,
+        verdict=_verdict(baskets, findings),
+        bundles=bundles,
+        bundle_columns=RULE_COLUMNS + (_MONEY_COLUMNS if "open_value" in bundles.columns else []),
+        bundle_notes=bundle_notes(baskets, bundles),
+        rules=_table(shown).with_columns(holds_up=shown.numbers("adjusted_p") <= _ALPHA),
+        partners=_table(_partners(solid_pairs, products)),
+        products=products,
+        solid_rules=solid,
+        solid_pairs=solid_pairs,
+        notes=baskets.notes,
+        method=_method(mined, len(useful), len(shown), pairs.min_count),
+    )
+
+
+def _method(mined: Rules, n_useful: int, n_shown: int, pair_count: int) -> list[str]:
+    listed = "them all" if n_shown == n_useful else f"the strongest {n_shown:,}"
+    return [
+        f"Rules have up to {_MAX_LEN} products, are in at least {counted(mined.min_count, 'basket')}, and hold in at "
+        f"least {percent(_MIN_CONFIDENCE)} of the baskets that they apply to. Of the {len(mined):,} such rules, "
+        f"{n_useful:,} say more than a simpler rule does, and the table lists {listed}.",
+        f"Bundles and the look-up draw on the pairs that are in at least {counted(pair_count, 'basket')}.",
+        "A pattern holds up if it passes Fisher's exact test, corrected for all the patterns that were searched, so "
+        f"that chance alone would let any through less than {percent(_ALPHA)} of the time. The test takes baskets to "
+        "be independent, so a few customers who repeat an order can carry a pattern.",
+        "Lift is how many times as often the products are together as they would be by chance.",
+    ]
+
+
+def _facts(baskets: Baskets) -> dict[str, str]:
+    facts = {
+        "baskets": f"{len(baskets):,}",
+        "products": f"{np.count_nonzero(baskets.item_counts):,}",
+        "products a basket": f"{baskets.item_counts.sum() / max(1, len(baskets)):.1f}",
+    }
+    if baskets.money is not None:
+        facts["in sales"] = f"{np.nansum(baskets.money * baskets.weights[baskets.sets.owners()]):,.0f}"
+    with contextlib.suppress(InputError):  # Dates that could be read in two ways are not worth a refusal here.
+        times: Any = baskets.times()
+        if times is not None and times.count():
+            facts["period"] = " to ".join(dict.fromkeys(f"{moment:%b %Y}" for moment in (times.min(), times.max())))
+    return facts
+
+
+def _findings(rules: Rules) -> list[Finding]:
+    """Strong rules about different products. Leverage favours bestsellers, so sureness counts too."""
+    merit = rules.numbers("leverage") * rules.numbers("certainty")
+    best = rules.take(np.argsort(-merit, kind="stable")[:_N_RULES])
+    rows = best.frame([*Rules.set_columns, "antecedent_count", "confidence", "consequent_support"]).rows()
+    chosen = (rows[row] for row in without_overlap(([*row[0], *row[1]] for row in rows), _N_FINDINGS))
+    return [Finding(list(map(printable, left)), printable(right[0]), *figures) for left, right, *figures in chosen]
+
+
+def _verdict(baskets: Baskets, findings: list[Finding]) -> str:
+    if findings:
+        return "These patterns are too strong for chance. They show association, not that one product sells another."
+    why = "Products are together about as often as chance would have it."
+    if len(baskets) < _FEW_BASKETS:
+        why = "That is too few to tell any but the strongest pattern from chance."
+    return f"Nothing that holds up was found in {counted(len(baskets), 'basket')}. {why}"
+
+
+def _partners(pairs: Rules, products: Itemsets) -> Rules:
+    """For each of the commonest products, those that go with it most surely, beyond their usual share."""
+    rank_of = np.full(len(products.origin.catalogue), N_PRODUCTS)
+    rank_of[products.sets.codes[:N_PRODUCTS]] = np.arange(min(len(products), N_PRODUCTS))
+    ranks = rank_of[pairs.sets_of("antecedent").codes]
+    order = np.lexsort((pairs.numbers("consequent_support") - pairs.numbers("confidence_lower"), ranks))
+    ranks = ranks[order]
+    return pairs.take(
+        order[(np.arange(len(order)) - np.searchsorted(ranks, ranks) < _N_PARTNERS) & (ranks < N_PRODUCTS)]
+    )
+
+
+def _table(rules: Rules) -> pl.DataFrame:
+    texts = (
+        pl.Series(
+            [" + ".join(map(printable, items)) for items in rules.origin.catalogue.python_lists(rules.sets_of(side))],
+            dtype=pl.String,
+        )
+        for side in Rules.set_columns
+    )
+    figures = map(rules.numbers, ("count", "confidence", "consequent_support", "lift"))
+    return pl.DataFrame(dict(zip((column.name for column in RULE_COLUMNS), [*texts, *figures], strict=True)))

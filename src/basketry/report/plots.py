@@ -1,0 +1,218 @@
+"""Plots of itemsets and rules. Each draws the best few, and says so."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import plotly.graph_objects as go
+
+from basketry.display import cell_text, counted
+from basketry.engine.sets import Array
+from basketry.errors import SettingError
+from basketry.report import style
+from basketry.report.network import grid_positions
+from basketry.results import Results
+from basketry.thresholds import check_whole
+
+_HIDDEN_AXIS = {"visible": False, "fixedrange": True}
+
+
+def plot_results(results: Results, kind: str | None, n: int | None) -> go.Figure:
+    check_whole("n", n)
+    kinds = [name for name in _PLOTS if name != "scatter" or results.noun == "rule"]
+    kind = kind or kinds[0]
+    if kind not in kinds:
+        raise SettingError(f"A plot of {results.noun}s is one of {', '.join(map(repr, kinds))}, not {kind!r}.")
+    draw, usual_n = _PLOTS[kind]
+    return draw(results, n or usual_n)
+
+
+def _best(results: Results, n: int) -> tuple[Results, list[str], str]:
+    """The best results, each in words, and a sentence on which they are."""
+    by = results.sorted_by or results.default_order
+    best = results.top(n, by)
+    sides = [map(cell_text, best.origin.catalogue.python_lists(best.sets_of(name))) for name in best.set_columns]
+    return (
+        best,
+        [" → ".join(texts) for texts in zip(*sides, strict=True)],
+        _which(len(best), len(results), results.noun, by),
+    )
+
+
+def _which(n_drawn: int, n_all: int, noun: str, by: str) -> str:
+    if not n_all:
+        return f"There are no {noun}s to draw"
+    return (
+        f"All {counted(n_all, noun)}" if n_drawn == n_all else f"The top {n_drawn:,} of {counted(n_all, noun)}, by {by}"
+    )
+
+
+def _bars(results: Results, n: int) -> go.Figure:
+    best, names, which = _best(results, n)
+    bars = go.Bar(
+        x=best.numbers("support"),
+        orientation="h",
+        marker_color=style.ACCENT,
+        text=[f"{count:,}" for count in best.counts],
+        textposition="auto",
+        hovertext=[style.wrapped(name, 60, None) for name in names],
+        hoverinfo="text",
+    )
+    ticks = {
+        "tickvals": list(range(len(best))),
+        "ticktext": [style.wrapped(name, 26) for name in names],
+        "ticklabelstandoff": 6,
+    }
+    return style.figure(
+        [bars],
+        f"The commonest {results.noun}s" if results.noun == "itemset" else "The strongest rules",
+        which,
+        130 + 32 * len(best),
+        xaxis={"title": "Share of baskets", "tickformat": ".2~%"},
+        yaxis={"autorange": "reversed", "showgrid": False, **ticks},
+    )
+
+
+def _scatter(rules: Results, n: int) -> go.Figure:
+    best, names, which = _best(rules, n)
+    support, confidence, lift = (best.numbers(name)[::-1] for name in ("support", "confidence", "lift"))
+    hover = [
+        f"{style.wrapped(name, 50, None)}<br>{count:,} baskets, confidence {share:.0%}, lift {ratio:.2f}"
+        for name, count, share, ratio in zip(names[::-1], best.counts[::-1], confidence, lift, strict=True)
+    ]
+    marker = {
+        "color": lift,
+        "size": 7,
+        "opacity": 0.85,
+        "line": {"width": 0.5, "color": style.ACCENT},
+        **_colours("Lift", lift),
+    }
+    return style.figure(
+        [go.Scatter(x=support, y=confidence, mode="markers", marker=marker, hovertext=hover, hoverinfo="text")],
+        "How common, and how sure",
+        which,
+        460,
+        xaxis={"title": "Support: share of all baskets", "tickformat": ".2~%"},
+        yaxis={"title": "Confidence", "tickformat": ".0%"},
+    )
+
+
+class _Pairs(NamedTuple):
+    """The results with two items, best first, and each pair once."""
+
+    codes: Array  # (pairs, 2)
+    counts: Array
+    lifts: Array
+    by: str
+
+
+def _pairs(results: Results) -> _Pairs:
+    pairs = results.take(np.flatnonzero(results.numbers("length") == 2))
+    by = results.sorted_by or results.default_order
+    codes = np.sort(np.column_stack([pairs.sets_of(name).codes for name in pairs.set_columns]).reshape(-1, 2)).astype(
+        np.int64
+    )
+    keys, order = codes[:, 0] << 32 | codes[:, 1], np.argsort(pairs.ranking_values(by), kind="stable")
+    rows = order[np.sort(np.unique(keys[order], return_index=True)[1])]
+    margins = results.origin.item_counts[codes[rows]].astype(float)
+    lifts = pairs.counts[rows] * float(results.n_baskets) / np.maximum(1, margins.prod(axis=1))
+    return _Pairs(codes[rows], pairs.counts[rows], lifts, by)
+
+
+def _pair_text(results: Results, pairs: _Pairs, row: int) -> str:
+    first, second = (style.plain(results.origin.catalogue.labels[code]) for code in pairs.codes[row])
+    return f"{first}<br>{second}<br>{pairs.counts[row]:,} baskets, lift {pairs.lifts[row]:.2f}"
+
+
+def _network(results: Results, n: int) -> go.Figure:
+    pairs, labels = _pairs(results), results.origin.catalogue.labels
+    edges = pairs.codes[:n].tolist()
+    places = grid_positions(edges)
+    traces, counts = [], results.origin.item_counts[list(places)]
+    for row, (first, second) in enumerate(edges):
+        width = 1 + 4 * pairs.counts[row] / max(1, pairs.counts[:n].max())
+        traces.append(style.segments([(places[first], places[second])], width=width, color="rgba(69,162,147,0.45)"))
+    middles = np.array([np.mean([places[first], places[second]], axis=0) for first, second in edges]).reshape(-1, 2)
+    hover = [_pair_text(results, pairs, row) for row in range(len(edges))]
+    traces.append(
+        go.Scatter(x=middles[:, 0], y=middles[:, 1], mode="markers", opacity=0, hovertext=hover, hoverinfo="text")
+    )
+    x, y = np.array(list(places.values())).reshape(-1, 2).T
+    nodes = go.Scatter(
+        x=x,
+        y=y,
+        mode="markers+text",
+        marker={
+            "size": 8 + 14 * np.sqrt(counts / counts.max(initial=1)),
+            "color": style.ACCENT,
+            "line": {"color": "white", "width": 1.5},
+        },
+        text=[style.wrapped(labels[code], 20) for code in places],
+        textposition="bottom center",
+        textfont={"size": 11, "shadow": "0 0 3px white, 0 0 3px white, 0 0 3px white"},
+        hovertext=[
+            f"{style.plain(labels[code])}<br>{count:,} baskets" for code, count in zip(places, counts, strict=True)
+        ],
+        hoverinfo="text",
+    )
+    return style.figure(
+        [*traces, nodes],
+        "What goes with what",
+        _which(len(edges), len(pairs.counts), "pair", pairs.by) + ". A thicker line is more baskets",
+        round(150 + 68 * y.max(initial=0)),
+        xaxis={**_HIDDEN_AXIS, "range": [-0.6, x.max(initial=0) + 0.6]},
+        yaxis={**_HIDDEN_AXIS, "range": [y.max(initial=0) + 0.8, -0.3]},
+    )
+
+
+def _heatmap(results: Results, n: int) -> go.Figure:
+    pairs = _pairs(results)
+    _, first_seen = np.unique(pairs.codes, return_index=True)
+    items = pairs.codes.ravel()[np.sort(first_seen)[:n]]
+    place_of = dict(zip(items.tolist(), range(len(items)), strict=True))
+    lifts, hover = np.full((len(items),) * 2, math.nan), np.full((len(items),) * 2, "", object)
+    for row in np.flatnonzero(np.isin(pairs.codes, items).all(axis=1)).tolist():
+        cells = [place_of[code] for code in pairs.codes[row]]
+        lifts[cells, cells[::-1]], hover[cells, cells[::-1]] = pairs.lifts[row], _pair_text(results, pairs, row)
+    colours = _colours("Lift", lifts)
+    colours["zmax"], colours["zmin"] = colours.pop("cmax"), colours.pop("cmin")
+    names = [style.wrapped(results.origin.catalogue.labels[code], 34, 1) for code in items]
+    axis = {
+        "tickvals": list(range(len(items))),
+        "ticktext": names,
+        "showgrid": False,
+        "tickfont": {"size": 11},
+        "ticklabelstandoff": 4,
+    }
+    cells = go.Heatmap(z=lifts, hovertext=hover, hoverinfo="text", hoverongaps=False, xgap=2, ygap=2, **colours)
+    return style.figure(
+        [cells],
+        "How much more often than chance",
+        _which(len(items), len(first_seen), "item", f"their best pair's {pairs.by}") + ". Other pairs are blank",
+        280 + 22 * len(items),
+        xaxis={**axis, "tickangle": -45},
+        yaxis={**axis, "autorange": "reversed"},
+        plot_bgcolor="#f6f8f9",
+    )
+
+
+def _colours(title: str, values: Array) -> dict[str, Any]:
+    """A colour scale that a few extreme values do not wash out."""
+    finite = values[np.isfinite(values)]
+    low, high = np.quantile(finite, [0, 0.95]) if len(finite) else (0, 1)
+    return {
+        "colorscale": style.SCALE,
+        "cmin": low,
+        "cmax": high,
+        "colorbar": {"title": title, "thickness": 10, "outlinewidth": 0},
+    }
+
+
+#: Each kind of plot, the default first, with how many results, pairs or items it draws unless told.
+_PLOTS: dict[str, tuple[Callable[[Results, int], go.Figure], int]] = {
+    "scatter": (_scatter, 1000),
+    "bars": (_bars, 20),
+    "network": (_network, 30),
+    "heatmap": (_heatmap, 20),
+}

@@ -1,0 +1,43 @@
+"""The look that all plots share, and labels made safe for Plotly."""
+
+import html
+import textwrap
+from typing import Any
+
+import plotly.graph_objects as go
+
+from basketry.display import printable
+
+INK, MUTED, GRID, ACCENT, WARM = "#1f2933", "#62707c", "#e4e8eb", "#16756b", "#d9822b"
+SCALE = [[0, "#cfe8e2"], [0.5, "#45a293"], [1, "#0b3f3a"]]
+
+
+def plain(text: Any) -> str:
+    """Text that Plotly shows as it is. It would otherwise read tags, and formulas between dollar signs."""
+    return html.escape(printable(text), quote=False).replace("$", "&#36;")
+
+
+def wrapped(text: Any, width: int, max_lines: int | None = 2) -> str:
+    return "<br>".join(map(plain, textwrap.wrap(printable(text), width, max_lines=max_lines, placeholder="…")))
+
+
+def figure(traces: list[Any], title: str, subtitle: str, height: int, **layout: Any) -> go.Figure:
+    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True}
+    common = {
+        "template": "none",
+        "height": height,
+        "title": {"text": title, "subtitle": {"text": subtitle, "font": {"color": MUTED}}, "x": 0.01},
+        "font": {"family": "system-ui, -apple-system, Segoe UI, Roboto, sans-serif", "color": INK, "size": 12},
+        "margin": {"l": 10, "r": 10, "t": 70, "b": 10},
+        "showlegend": False,
+        "hoverlabel": {"bgcolor": "white", "bordercolor": MUTED, "font": {"color": INK}, "align": "left"},
+        "xaxis": axis,
+        "yaxis": axis,
+    }
+    return go.Figure(traces, common).update_layout(layout)
+
+
+def segments(lines: list[tuple[Any, Any]], **line: Any) -> go.Scatter:
+    """Straight lines between pairs of (x, y) points, as one trace."""
+    x, y = ([value for start, end in lines for value in (start[axis], end[axis], None)] for axis in (0, 1))
+    return go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip")
