@@ -103,7 +103,7 @@ def test_a_search_that_keeps_running_out_of_room(monkeypatch, n_items, kind):
     monkeypatch.setattr(tasks, "_FIRST_STACK_SIZE", 0)
     monkeypatch.setattr(root, "_STRETCH_ENTRIES", 50)
     monkeypatch.setattr(root, "_STRETCH_ENTRIES_PER_ITEM", 0)
-    monkeypatch.setattr(expansion, "LARGE_LISTING", 0)
+    monkeypatch.setattr(expansion, "_SMALL_LISTING", 0)
     baskets = oracle.random_baskets(5, 300, n_items, 4)
     wanted = oracle.of_kind(oracle.frequent(baskets, 2), kind, len(baskets))
     assert as_dict(bk.mine_itemsets(baskets, min_count=2, kind=kind, n_jobs=2)) == wanted

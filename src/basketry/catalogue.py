@@ -13,11 +13,13 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from basketry.engine.sets import LARGE_LISTING, Array, Sets
+from basketry.engine.sets import Array, Sets
 from basketry.engine.threads import available_cores, in_threads, spans
 from basketry.errors import SettingError
 
-_SETS_PER_CHUNK = 1 << 17
+_SETS_PER_CHUNK = 1 << 16
+#: From this many items on, integer labels take the narrowest type: they would be most of the memory.
+_MANY_ITEMS = 1 << 23
 
 
 def tidy_key(label: str) -> str:
@@ -75,7 +77,7 @@ class Catalogue:
         labels = self.ids if ids else self.names
         enum = (self._id_enum if ids else self._name_enum) if labels.dtype == pl.String else None
 
-        if labels.dtype == pl.Int64 and len(sets.codes) >= LARGE_LISTING:
+        if labels.dtype == pl.Int64 and len(sets.codes) >= _MANY_ITEMS:
             labels = labels.shrink_dtype()
 
         def labelled(span: tuple[int, int]) -> pl.Series:

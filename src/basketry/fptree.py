@@ -103,10 +103,8 @@ class FPTree:
 
     def _prefixes(self, nodes: Array) -> Sets:
         """The ranks above each of some nodes."""
-        depths = self._tree.nodes.depth[nodes].astype(np.int64)
-        offsets = offsets_of(depths)
-        places = np.repeat(self._tree.nodes.start[nodes] - offsets[:-1], depths) + np.arange(offsets[-1])
-        return Sets(offsets, self._tree.nodes.paths[places])
+        starts = self._tree.nodes.start[nodes].astype(np.int64)
+        return Sets.from_stretches(self._tree.nodes.paths, starts, starts + self._tree.nodes.depth[nodes])
 
     def _chain(self, rank: int) -> Array:
         """An item's nodes from left to right. In the engine they follow the order of the baskets."""

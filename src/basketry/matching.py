@@ -58,7 +58,7 @@ class Adviser:
     ) -> None:
         used, antecedents = np.unique(antecedents, return_inverse=True)
         nothing = Sets(np.zeros(2, np.int64), np.empty(0, np.uint32))
-        self._catalogue, self._reasons = catalogue, Sets.concat([sides.take(used), nothing])
+        self.catalogue, self._reasons = catalogue, Sets.concat([sides.take(used), nothing])
         self._matcher = Matcher(self._reasons, len(catalogue))
 
         # Best first. Equal scores rank by label, and for one item the shorter reason comes first.
@@ -76,6 +76,7 @@ class Adviser:
             kept = np.unique(distinct << 32 | self._items, return_index=True)[1]
         grouped = np.sort(distinct[kept] << 32 | kept).astype(np.uint32)
         by_antecedent = Sets.from_lengths(np.bincount(distinct[kept], minlength=self._matcher.n_distinct), grouped)
+        self._n_offered = int(np.count_nonzero(np.bincount(self._items)))
         self._offers = Offers(by_antecedent, self._items)
 
     def suggest(self, carts: Baskets, k: int) -> Sets:
@@ -90,18 +91,18 @@ class Adviser:
             {
                 "cart": cart,
                 "rank": np.arange(1, len(offers) + 1) - chosen.offsets[cart],
-                "item": self._catalogue.column(self._items[offers], ids=ids),
+                "item": self.catalogue.column(self._items[offers], ids=ids),
                 "score": self._scores[offers],
-                "because": self._catalogue.list_column(self._reasons.take(self._reason_of[offers]), ids=ids),
+                "because": self.catalogue.list_column(self._reasons.take(self._reason_of[offers]), ids=ids),
             }
         )
 
     def _choose(self, baskets: Baskets, k: int) -> Sets:
         check_whole("k", k or 0)
-        carts = in_catalogue(baskets, self._catalogue)
+        carts, k = in_catalogue(baskets, self.catalogue), min(int(k), self._n_offered)
 
         def choose(span: tuple[int, int]) -> Sets:
             some = carts.slice(*span)
-            return best_offers(self._offers, some, self._matcher.matches(some, 1), int(k), len(self._catalogue))
+            return best_offers(self._offers, some, self._matcher.matches(some, 1), k, len(self.catalogue))
 
         return Sets.concat(in_threads(choose, spans(carts.size, _CARTS_PER_CALL), available_cores()))

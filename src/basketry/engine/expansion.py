@@ -1,5 +1,6 @@
 """From compact entries to a list of itemsets, whose size is known before any of it is written."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,15 +8,16 @@ import numpy as np
 from basketry.engine.found import Entries, items_of
 from basketry.engine.intrinsics import BLOCK, copy_block, fill_block, insert_in_block
 from basketry.engine.jit import kernel, signed, step
-from basketry.engine.sets import LARGE_LISTING, Array, Sets, offsets_of
+from basketry.engine.sets import Array, Sets, offsets_of
 from basketry.engine.sorting import sort_in_place
 from basketry.engine.tallies import count_of
 from basketry.engine.threads import in_threads
 from basketry.engine.workspace import NO_LIMIT
 
 _END = np.uint32(2**32 - 1)
-#: Up to this many items, a listing is too quick to be worth a thread.
-_SMALL_LISTING = 1 << 16
+#: Up to this many items, a listing is worth neither a thread nor the compilation that narrower codes cost.
+_SMALL_LISTING = 1 << 17
+ITEMS_PER_PART = 1 << 21
 
 
 class Selection(NamedTuple):
@@ -75,7 +77,7 @@ def expand(batches: list[Entries], code_of: Array, given: Array, selection: Sele
     sizes = np.array([listing_size(batch, len(given), selection) for batch in batches], np.int64).reshape(-1, 2)
     first_set, first_item = offsets_of(sizes[:, 0]), offsets_of(sizes[:, 1])
     highest = max(code_of.max(initial=0), given.max(initial=0))
-    codes = np.empty(first_item[-1], np.min_scalar_type(highest) if first_item[-1] >= LARGE_LISTING else np.uint32)
+    codes = np.empty(first_item[-1], np.min_scalar_type(highest) if first_item[-1] > _SMALL_LISTING else np.uint32)
     listing = Listing(Sets(np.zeros(first_set[-1] + 1, np.int64), codes), np.empty(first_set[-1], np.int64))
     waiting, stopped = dict(enumerate(batches)), bytearray(1)
     batches.clear()
@@ -98,6 +100,18 @@ def expand(batches: list[Entries], code_of: Array, given: Array, selection: Sele
     else:
         in_threads(write, list(waiting), n_threads, stopped)
     return listing
+
+
+def expand_in_parts(batch: Entries, code_of: Array, selection: Selection) -> Iterator[Listing]:
+    """List a batch's itemsets a bounded number at a time, however many one entry stands for."""
+    waiting = [batch]
+    while waiting:
+        part = waiting.pop()
+        n_sets, n_items = listing_size(part, 0, selection)
+        if n_items > ITEMS_PER_PART and n_sets > 1:
+            waiting += part.halves()
+        elif n_sets:
+            yield expand([part], code_of, np.empty(0, np.uint32), selection, 1)
 
 
 @kernel

@@ -44,6 +44,13 @@ class Entries(NamedTuple):
         """Entries that each stand for one itemset: a core with all its perfect extensions."""
         return self._replace(core_lengths=self.sets.lengths().astype(np.uint32))
 
+    def halves(self) -> list["Entries"]:
+        """Two parts with the same itemsets. One entry splits into those with a perfect extension and those without."""
+        if self.size > 1:
+            return [self.slice(0, self.size // 2), self.slice(self.size // 2, self.size)]
+        without = Sets.from_lengths(self.sets.lengths() - 1, np.delete(self.sets.codes, self.core_lengths[0]))
+        return [self._replace(core_lengths=self.core_lengths + 1), self._replace(sets=without)]
+
     def take(self, rows: Array) -> "Entries":
         return Entries(self.sets.take(rows), self.core_lengths[rows], self.tallies[rows])
 

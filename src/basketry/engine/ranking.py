@@ -21,7 +21,6 @@ class Offers(NamedTuple):
 
 def best_offers(offers: Offers, carts: Sets, matches: Sets, k: int, n_codes: int) -> Sets:
     """For each cart, the best offers for up to `k` items that it does not hold, best first."""
-    k = min(k, n_codes)
     chosen = Sets(np.zeros(carts.size + 1, np.int64), np.empty(carts.size * k + n_codes + 1, np.uint32))
     _choose(offers, carts, matches, k, np.full(n_codes, _UNSEEN), np.zeros(n_codes, np.bool_), chosen)
     return Sets(chosen.offsets, chosen.codes[: chosen.offsets[-1]].copy())

@@ -10,8 +10,6 @@ from basketry.engine.jit import kernel, unsigned
 
 Array = NDArray[Any]
 
-#: From this many items on, a result takes the narrowest integers, which costs one more small compilation.
-LARGE_LISTING = 1 << 23
 
 
 class Sets(NamedTuple):
@@ -23,6 +21,11 @@ class Sets(NamedTuple):
     @classmethod
     def from_lengths(cls, lengths: Array, codes: Array) -> "Sets":
         return cls(offsets_of(lengths), np.require(codes, np.uint32, ["C", "W"]))
+
+    @classmethod
+    def from_stretches(cls, codes: Array, starts: Array, stops: Array) -> "Sets":
+        """A set for each of some ranges of `codes`, which may overlap."""
+        return cls(np.column_stack([starts, stops]).ravel(), codes).take(np.arange(0, 2 * len(starts), 2))
 
     @classmethod
     def concat(cls, parts: Sequence["Sets"]) -> "Sets":

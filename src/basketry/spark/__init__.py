@@ -1,0 +1,13 @@
+"""FP-Growth on Spark: MLlib's `FPGrowth`, with Basketry's engine in the executors."""
+
+from importlib.util import find_spec
+
+if find_spec("pyspark") is None:
+    raise ModuleNotFoundError(
+        'basketry.spark needs PySpark 4.1 or later, and Java 17. In Basketry\'s folder, run: pip install ".[spark]"',
+        name="pyspark",
+    )
+
+from basketry.spark.estimator import FPGrowth, FPGrowthModel
+
+__all__ = ["FPGrowth", "FPGrowthModel"]

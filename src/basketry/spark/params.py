@@ -1,0 +1,46 @@
+"""The parameters that the estimator and its model share. All but `maxLen` are MLlib's."""
+
+from typing import Any, Self
+
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.param.shared import HasPredictionCol
+
+
+def _param(name: str, meaning: str, converter: Any) -> Param[Any]:
+    return Param(Params._dummy(), name, meaning, typeConverter=converter)
+
+
+class FPGrowthParams(HasPredictionCol):
+    itemsCol = _param("itemsCol", "The column of baskets, each an array of items.", TypeConverters.toString)
+    minSupport = _param("minSupport", "The least share of the baskets that holds an itemset.", TypeConverters.toFloat)
+    minConfidence = _param("minConfidence", "The least confidence of a rule.", TypeConverters.toFloat)
+    numPartitions = _param("numPartitions", "How many groups of items to mine apart.", TypeConverters.toInt)
+    maxLen = _param("maxLen", "The most items in an itemset. Unset, there is no limit.", TypeConverters.toInt)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._setDefault(minSupport=0.3, minConfidence=0.8, itemsCol="items")
+
+    def getItemsCol(self) -> str:
+        return self.getOrDefault(self.itemsCol)
+
+    def getMinSupport(self) -> float:
+        return self.getOrDefault(self.minSupport)
+
+    def getMinConfidence(self) -> float:
+        return self.getOrDefault(self.minConfidence)
+
+    def getNumPartitions(self) -> int | None:
+        return self.getOrDefault(self.numPartitions) if self.isDefined(self.numPartitions) else None
+
+    def getMaxLen(self) -> int | None:
+        return self.getOrDefault(self.maxLen) if self.isDefined(self.maxLen) else None
+
+    def setItemsCol(self, value: str) -> Self:
+        return self._set(itemsCol=value)
+
+    def setMinConfidence(self, value: float) -> Self:
+        return self._set(minConfidence=value)
+
+    def setPredictionCol(self, value: str) -> Self:
+        return self._set(predictionCol=value)
