@@ -46,7 +46,10 @@ def against_mllib():
     with Table("From cached baskets to all itemsets, on local[2]", "MLlib") as table:
         for name, repeats, min_count in CASES:
             baskets, n_baskets = cached(lists(name) * repeats)
-            jobs = (functools.partial(mine, each, baskets, support_just_under(min_count, n_baskets)) for each in (FPGrowth, fpm.FPGrowth))
+            jobs = (
+                functools.partial(mine, each, baskets, support_just_under(min_count, n_baskets))
+                for each in (FPGrowth, fpm.FPGrowth)
+            )
             table.row(f"{name}{f' ×{repeats}' * (repeats > 1)}, {min_count}", *(best(job, tuple) for job in jobs))
             baskets.unpersist()
 
@@ -59,8 +62,16 @@ def shuffle():
     print("| Groups | Bytes a basket | Largest shard against the mean |\n|--:|--:|--:|")
     for n_groups in (1, 2, 8, 32, 128, 512):
         parts = baskets.mapInArrow(frames.plan(baskets, items, NO_LIMIT, n_groups).cut, workers.SHARD_SCHEMA)
-        sizes = [size for _, size in parts.groupBy("group").agg(F.sum(F.length(F.concat("lengths", "ranks", "weights")))).collect()]
-        print(f"| {n_groups} | {sum(sizes) / items.n_baskets:.0f} | {max(sizes) * n_groups / sum(sizes):.2f} |", flush=True)
+        sizes = [
+            size
+            for _, size in parts.groupBy("group")
+            .agg(F.sum(F.length(F.concat("lengths", "ranks", "weights"))))
+            .collect()
+        ]
+        print(
+            f"| {n_groups} | {sum(sizes) / items.n_baskets:.0f} | {max(sizes) * n_groups / sum(sizes):.2f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -78,10 +78,16 @@ def test_shards_give_each_itemset_once(lists, min_count, n_groups, max_len):
 
 
 @needs_java
-@pytest.mark.parametrize(("kind", "n_groups", "max_len"), [("string", None, None), ("long", 1, None), ("int", 3, 2), ("string", 7, 3)])
+@pytest.mark.parametrize(
+    ("kind", "n_groups", "max_len"), [("string", None, None), ("long", 1, None), ("int", 3, 2), ("string", 7, 3)]
+)
 def test_the_local_engines_itemsets_and_rules(spark, kind, n_groups, max_len):
-    baskets = [[str(item) if kind == "string" else item for item in basket] for basket in oracle.random_baskets(1, 500, 90, 4)]
-    model = FPGrowth(minSupport=0.006, minConfidence=0.5, numPartitions=n_groups, maxLen=max_len).fit(frame(spark, baskets, kind))
+    baskets = [
+        [str(item) if kind == "string" else item for item in basket] for basket in oracle.random_baskets(1, 500, 90, 4)
+    ]
+    model = FPGrowth(minSupport=0.006, minConfidence=0.5, numPartitions=n_groups, maxLen=max_len).fit(
+        frame(spark, baskets, kind)
+    )
     local = bk.mine_itemsets(baskets, 0.006, max_len=max_len)
     assert itemsets_of(model) == as_dict(local)
     assert rules_of(model.associationRules.collect()) == local_rules(baskets, 0.006, 0.5, max_len=max_len)
@@ -95,9 +101,16 @@ def test_mllibs_results_and_schemas(spark):
     ours, theirs = (make(minSupport=0.0425, minConfidence=0.4001).fit(baskets) for make in (FPGrowth, fpm.FPGrowth))
     assert itemsets_of(ours) == itemsets_of(theirs)
     wanted = rules_of(theirs.associationRules.collect())
-    assert rules_of(ours.associationRules.collect()) == {rule: pytest.approx(figures) for rule, figures in wanted.items()}
-    assert (ours.freqItemsets.schema, ours.associationRules.schema) == (theirs.freqItemsets.schema, theirs.associationRules.schema)
-    predictions = [[(row.items, sorted(row.prediction)) for row in model.transform(carts).collect()] for model in (ours, theirs)]
+    assert rules_of(ours.associationRules.collect()) == {
+        rule: pytest.approx(figures) for rule, figures in wanted.items()
+    }
+    assert (ours.freqItemsets.schema, ours.associationRules.schema) == (
+        theirs.freqItemsets.schema,
+        theirs.associationRules.schema,
+    )
+    predictions = [
+        [(row.items, sorted(row.prediction)) for row in model.transform(carts).collect()] for model in (ours, theirs)
+    ]
     assert predictions[0] == predictions[1]
     assert ours.transform(carts).schema == theirs.transform(carts).schema
     assert {param.name for param in FPGrowth().params} == {param.name for param in fpm.FPGrowth().params} | {"maxLen"}
@@ -124,7 +137,11 @@ def test_nothing_frequent(spark, baskets):
 
 @needs_java
 def test_errors(spark):
-    for estimator, message in [(FPGrowth(itemsCol="x"), 'No column "x"'), (FPGrowth(minSupport=5), "minSupport"), (FPGrowth(maxLen=0), "maxLen")]:
+    for estimator, message in [
+        (FPGrowth(itemsCol="x"), 'No column "x"'),
+        (FPGrowth(minSupport=5), "minSupport"),
+        (FPGrowth(maxLen=0), "maxLen"),
+    ]:
         with pytest.raises(bk.BasketryError, match=message):
             estimator.fit(frame(spark, [["a"]]))
     with pytest.raises(bk.BasketryError, match="collect_set"):
@@ -149,11 +166,27 @@ def test_saving_and_pipelines(spark, tmp_path):
 @needs_java
 def test_the_spark_submit_example(sample, tmp_path):
     pl.read_csv(sample).write_parquet(tmp_path / "lines.parquet")
-    submit = [Path(sys.executable).with_name("spark-submit"), "--master", "local[2]", "--conf", "spark.ui.enabled=false"]
-    example = [PROJECT / "examples" / "spark_rules.py", "lines.parquet", "rules", "--min-support", "0.01", "--quantity", "quantity"]
+    submit = [
+        Path(sys.executable).with_name("spark-submit"),
+        "--master",
+        "local[2]",
+        "--conf",
+        "spark.ui.enabled=false",
+    ]
+    example = [
+        PROJECT / "examples" / "spark_rules.py",
+        "lines.parquet",
+        "rules",
+        "--min-support",
+        "0.01",
+        "--quantity",
+        "quantity",
+    ]
     environment = os.environ | LOCAL | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     subprocess.run([*submit, *example], cwd=tmp_path, env=environment, check=True)
-    assert rules_of(pl.read_parquet(tmp_path / "rules" / "*.parquet").rows()) == local_rules(bk.read(sample, item="sku"), 0.01, 0.2)
+    assert rules_of(pl.read_parquet(tmp_path / "rules" / "*.parquet").rows()) == local_rules(
+        bk.read(sample, item="sku"), 0.01, 0.2
+    )
 
 
 def lose_an_executor(marker):
@@ -198,4 +231,6 @@ def test_losing_an_executor_changes_nothing(tmp_path):
 
 def test_without_pyspark_the_error_says_what_to_install():
     code = "import sys; sys.modules['pyspark'] = None; import basketry.spark"
-    assert 'pip install ".[spark]"' in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert (
+        'pip install ".[spark]"' in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    )

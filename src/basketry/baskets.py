@@ -1,6 +1,7 @@
 """Baskets as every later step sees them: sets of item codes with weights."""
 
 import contextlib
+import copy
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -224,7 +225,9 @@ class Baskets:
 
     def noted(self, note: Note) -> "Baskets":
         """The same baskets with one more note."""
-        return self._derive(self.sets, self.weights, self.catalogue, self._extras, note)
+        noted = copy.copy(self)
+        noted._notes = [*self._notes, note]
+        return noted
 
     def _recode(self, new_codes: Array, catalogue: Catalogue, note: str | None) -> "Baskets":
         sets, _ = recode(Sets(self.sets.offsets.copy(), self.sets.codes.copy()), new_codes, len(catalogue))

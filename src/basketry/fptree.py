@@ -103,8 +103,8 @@ class FPTree:
 
     def _prefixes(self, nodes: Array) -> Sets:
         """The ranks above each of some nodes."""
-        starts = self._tree.nodes.start[nodes].astype(np.int64)
-        return Sets.from_stretches(self._tree.nodes.paths, starts, starts + self._tree.nodes.depth[nodes])
+        starts = self._tree.nodes.rows["start"][nodes].astype(np.int64)
+        return Sets.from_stretches(self._tree.nodes.paths, starts, starts + self._tree.nodes.rows["depth"][nodes])
 
     def _chain(self, rank: int) -> Array:
         """An item's nodes from left to right. In the engine they follow the order of the baskets."""
@@ -124,7 +124,7 @@ class FPTree:
         above = self._prefixes(nodes)
         return Baskets(
             Sets(above.offsets, self._ranked[above.codes]),
-            self._tree.nodes.tally[nodes].view(np.int64),
+            self._tree.nodes.rows["tally"][nodes].view(np.int64),
             self._catalogue,
         )
 
@@ -146,11 +146,11 @@ class Node:
 
     @property
     def count(self) -> int:
-        return int(self.tree._tree.nodes.tally[self.index]) if self.index else self.tree.n_baskets
+        return int(self.tree._tree.nodes.rows["tally"][self.index]) if self.index else self.tree.n_baskets
 
     @property
     def depth(self) -> int:
-        return int(self.tree._tree.nodes.depth[self.index]) + 1 if self.index else 0
+        return int(self.tree._tree.nodes.rows["depth"][self.index]) + 1 if self.index else 0
 
     @property
     def parent(self) -> "Node | None":
@@ -234,7 +234,7 @@ class HeaderEntry:
     def show(self) -> None:
         """Print the item and the counts along its chain of nodes."""
         chain = self.tree._chain(self.rank)
-        counts = [str(count) for count in self.tree._tree.nodes.tally[chain[:_NODES_SHOWN]]]
+        counts = [str(count) for count in self.tree._tree.nodes.rows["tally"][chain[:_NODES_SHOWN]]]
         more = [f"and {len(chain) - _NODES_SHOWN:,} more"] if len(chain) > _NODES_SHOWN else []
         print(f"{self} in {counted(len(chain), 'node')}: {' -> '.join([*counts, *more])}")
 

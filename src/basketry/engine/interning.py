@@ -1,7 +1,7 @@
 """Numbering the labels in Python lists, at a fifth of the cost of a dictionary look-up for each.
 
-This kernel alone sees Python objects. It reads them through CPython's stable interface, with the GIL held,
-and runs no Python code, so nothing can change under it.
+These kernels alone see Python objects. They read them through CPython's stable interface, with the GIL held,
+and run no Python code, so nothing can change under them.
 """
 
 from typing import Any, NamedTuple
@@ -11,8 +11,9 @@ from numba import types
 
 from basketry.engine.intrinsics import byte_at, word_at
 from basketry.engine.jit import kernel_with_gil, signed, step, unsigned
-from basketry.engine.sets import Array
+from basketry.engine.sets import Array, Sets
 from basketry.engine.tallies import ONE, ZERO, slot_of
+from basketry.engine.threads import spans
 
 _OBJECT = _ADDRESS = types.uintp
 _list_size = types.ExternalFunction("PyList_Size", types.intp(_OBJECT))
@@ -31,6 +32,7 @@ _TYPE_OFFSET = unsigned(object.__basicsize__ - 8)
 _SLOT = np.dtype([("key", np.uint64), ("text", np.uint64), ("size", np.int32), ("number", np.uint32)], align=True)
 _INTEGER, _OTHER = -1, -2
 _FIRST_SLOTS, _MOST_SLOTS, _PROBES = 1 << 16, 1 << 21, 8
+_ROWS_PER_CALL = 1 << 14
 _MIXER = unsigned(0xD6E8FEB86659FD93)
 
 
@@ -46,30 +48,23 @@ class Types(NamedTuple):
 _TYPES = Types(*map(id, (list, tuple, str, int)))
 
 
-class Interner:
-    """Gives each cell the position of an equal object in `labels`.
+def intern(rows: list[Any]) -> tuple[Sets, list[Any]] | None:
+    """Rows as runs of positions in a list of their cells' labels, or None unless each row is a list or a tuple.
 
-    Equal labels may be in `labels` more than once: the table forgets when it is crowded or grows, and objects
-    other than `str` and `int` are told apart by identity.
+    Equal labels may be listed more than once: the table forgets when it is crowded or grows, and objects other than
+    `str` and `int` are told apart by identity.
     """
-
-    def __init__(self) -> None:
-        self.labels: list[Any] = []
-        self._slots = np.empty(0, _SLOT)
-
-    def add(self, rows: list[Any]) -> tuple[Array, Array] | None:
-        """The length of each row and the codes of all cells, or None unless each row is a list or a tuple."""
-        lengths = np.empty(len(rows), np.int64)
-        n_cells = _measure_rows(id(rows), _TYPES, lengths)
-        if n_cells < 0:
-            return None
-        if len(self._slots) < min(2 * len(self.labels) + 1, _MOST_SLOTS):
-            n_slots = 8 * len(self._slots) or min(2 * n_cells + 2 * _PROBES, _FIRST_SLOTS)
-            self._slots = np.zeros(min(n_slots, _MOST_SLOTS), _SLOT)
-        codes, size = np.empty(n_cells, np.uint32), np.empty(1, np.intp)
-        if not _number_cells(id(rows), _TYPES, lengths, id(self.labels), self._slots, codes, size):
+    offsets, labels = np.zeros(len(rows) + 1, np.int64), list[Any]()
+    if not _measure_rows(id(rows), _TYPES, offsets):
+        return None
+    runs, size = Sets(offsets, np.empty(offsets[-1], np.uint32)), np.empty(1, np.intp)
+    slots = np.zeros(min(2 * len(runs.codes) + 2 * _PROBES, _FIRST_SLOTS), _SLOT)
+    for start, stop in spans(len(rows), _ROWS_PER_CALL):
+        if len(slots) < min(2 * len(labels), _MOST_SLOTS):
+            slots = np.zeros(min(8 * len(slots), _MOST_SLOTS), _SLOT)
+        if not _number_cells(id(rows), start, stop, _TYPES, id(labels), slots, runs, size):
             raise RuntimeError("The baskets changed while they were being read, or memory ran out.")
-        return lengths, codes
+    return runs, labels
 
 
 @step
@@ -78,34 +73,38 @@ def _type_of(address: np.uint64) -> int:
 
 
 @step
-def _row_length(row: np.uint64, known: Types) -> int:
+def _row_length(rows: np.uint64, number: int, known: Types) -> int:
+    """-1 unless there is such a row, and it is a list or a tuple."""
+    if number >= _list_size(rows):
+        return -1
+    row = _list_item(rows, number)
     if _type_of(row) == known.of_list:
         return _list_size(row)
     return _tuple_size(row) if _type_of(row) == known.of_tuple else -1
 
 
 @kernel_with_gil
-def _measure_rows(rows: int, known: Types, lengths: Array) -> int:
-    n_cells = 0
-    for row in range(len(lengths)):
-        lengths[row] = _row_length(_list_item(unsigned(rows), row), known)
-        if lengths[row] < 0:
-            return -1
-        n_cells += lengths[row]
-    return n_cells
+def _measure_rows(rows: int, known: Types, offsets: Array) -> bool:
+    for number in range(len(offsets) - 1):
+        length = _row_length(unsigned(rows), number, known)
+        if length < 0:
+            return False
+        offsets[number + 1] = offsets[number] + length
+    return True
 
 
 @kernel_with_gil
 def _number_cells(
-    rows: int, known: Types, lengths: Array, labels: int, slots: Array, codes: Array, size: Array
+    rows: int, start: int, stop: int, known: Types, labels: int, slots: Array, runs: Sets, size: Array
 ) -> bool:
-    written = ZERO
-    for number in range(len(lengths)):
-        row = _list_item(unsigned(rows), number)
-        if _row_length(row, known) != lengths[number]:
+    written = unsigned(runs.offsets[start])
+    for number in range(start, stop):
+        length = runs.offsets[number + 1] - runs.offsets[number]
+        if _row_length(unsigned(rows), number, known) != length:  # Another thread may have run since the last call.
             return False
+        row = _list_item(unsigned(rows), number)
         is_list = _type_of(row) == known.of_list
-        for position in range(lengths[number]):
+        for position in range(length):
             cell = _list_item(row, position) if is_list else _tuple_item(row, position)
             key, text, n_bytes = _describe(cell, known, size)
             slot, is_known = _find_slot(slots, key, text, n_bytes)
@@ -115,7 +114,7 @@ def _number_cells(
                     _clear_error()
                     return False
                 seen.key, seen.text, seen.size, seen.number = key, text, n_bytes, _list_size(unsigned(labels))
-            codes[written] = seen.number - 1
+            runs.codes[written] = seen.number - 1
             written += ONE
     return True
 

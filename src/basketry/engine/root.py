@@ -91,8 +91,8 @@ def plant_whole_tree(paths: Sets, weights: Array, ranked: Array, n_codes: int) -
     nodes = Nodes.allocate(room, np.zeros)  # These may be pickled, so they must not hold what memory held before.
     base = _as_base(paths, weights.view(np.uint64), 0, paths.size, np.empty(room + BLOCK, np.uint32))
     plant_tree(base, ranks_of(ranked, n_codes), builder, nodes, header, 0)
-    used = Nodes(nodes.start[: header[-1]], nodes.depth[: header[-1]], nodes.tally[: header[-1]], nodes.paths)
-    return WholeTree(header, used, builder.parent[1 : header[-1]], builder.reached[: paths.size])
+    parent, reached = builder.links["parent"][1 : header[-1]].copy(), builder.walkers["reached"][: paths.size].copy()
+    return WholeTree(header, Nodes(nodes.rows[: header[-1]], nodes.paths), parent, reached)
 
 
 def _as_base(paths: Sets, tallies: Array, start: int, stop: int, owners: Array) -> Base:

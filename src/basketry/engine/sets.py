@@ -11,7 +11,6 @@ from basketry.engine.jit import kernel, unsigned
 Array = NDArray[Any]
 
 
-
 class Sets(NamedTuple):
     """Sets of item codes, end to end, in Arrow's list layout. No set holds a code twice."""
 

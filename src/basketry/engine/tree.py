@@ -30,18 +30,35 @@ class Base(NamedTuple):
     tallies: Array  # uint64, for each path
 
 
+NODE = np.dtype(
+    [
+        ("start", np.uint32),  # where the items above the node begin in `Nodes.paths`
+        ("depth", np.uint32),  # how many they are
+        ("tally", np.uint64),  # the baskets that pass through it
+    ],
+    align=True,
+)
+_LINKS = np.dtype([("parent", np.uint32), ("newest_child", np.uint32)], align=True)
+_WALKER = np.dtype(
+    [
+        ("start", np.uint32),  # where the path begins in `Nodes.paths`
+        ("depth", np.uint32),  # how many of its items are in the tree so far
+        ("reached", np.uint64),  # the node that it has got to
+        ("tally", np.uint64),
+    ],
+    align=True,
+)
+
+
 class Nodes(NamedTuple):
     """Room for any number of trees. A tree's header table is the ranges of its items' nodes."""
 
-    start: Array  # uint32: where the items above the node begin in `paths`
-    depth: Array  # uint32: how many items are above it
-    tally: Array  # uint64: the baskets that pass through it
+    rows: Array  # of NODE
     paths: Array  # uint32: each inserted path's items, commonest first
 
     @classmethod
     def allocate(cls, size: int, make: Callable[..., Array] = np.empty) -> "Nodes":
-        size += BLOCK
-        return cls(*(make(size, dtype) for dtype in (np.uint32, np.uint32, np.uint64, np.uint32)))
+        return cls(make(size + BLOCK, NODE), make(size + BLOCK, np.uint32))
 
 
 class Builder(NamedTuple):
@@ -51,15 +68,12 @@ class Builder(NamedTuple):
     owners: Array  # for each kept entry, its path
     holders: Array  # the paths that hold each item, item after item
     holders_end: Array  # for each item, where its holders end
-    path_start: Array  # for each path, where it begins among the kept entries
-    path_length: Array  # for each path, how many of its items are in the tree so far
-    reached: Array  # for each path, the node that it has got to
-    newest_child: Array  # for each node
-    parent: Array  # for each node
+    walkers: Array  # for each path
+    links: Array  # for each node
 
     @classmethod
     def allocate(cls, size: int) -> "Builder":
-        return cls(*(np.empty(size + BLOCK, np.uint32) for _ in cls._fields))
+        return cls(*(np.empty(size + BLOCK, dtype) for dtype in (*[np.uint32] * 4, _WALKER, _LINKS)))
 
 
 @step
@@ -68,32 +82,30 @@ def build_tree(base: Base, rank_of: Array, builder: Builder, nodes: Nodes, heade
 
     Afterwards, the nodes of item i are `header[i]` up to `header[i + 1]`.
     """
-    n_kept = _rank_entries(base, rank_of, builder)
-    _start_paths(builder, n_kept, len(base.tallies))
+    n_kept = _start_paths(base, rank_of, builder, at)
     _list_holders(builder, n_kept, len(header) - 1)
-    _grow(base.tallies, builder, nodes, header, unsigned(at))
+    _grow(builder, nodes.rows[at:], nodes.paths, header, at)
     return at + n_kept + 2
 
 
 @step
-def _rank_entries(base: Base, rank_of: Array, builder: Builder) -> int:
+def _start_paths(base: Base, rank_of: Array, builder: Builder, at: int) -> int:
+    """Keep the entries that have a rank, and put each path at the root. Returns how many are kept."""
+    ends = builder.holders  # which has no other use yet
+    for path in range(len(base.tallies)):
+        ends[path] = 0
     n_kept = ZERO
     for entry in range(len(base.items)):
-        rank = rank_of[base.items[entry]]
-        builder.ranks[n_kept] = rank
-        builder.owners[n_kept] = base.owners[entry]
+        rank, path = rank_of[base.items[entry]], base.owners[entry]
+        builder.ranks[n_kept], builder.owners[n_kept] = rank, path
         n_kept += unsigned(rank != DROPPED)
+        ends[path] = n_kept
+    start = 0
+    for path in range(len(base.tallies)):
+        walker = builder.walkers[path]
+        walker.start, walker.depth, walker.reached, walker.tally = at + start, 0, 0, base.tallies[path]
+        start = max(start, ends[path])
     return signed(n_kept)
-
-
-@step
-def _start_paths(builder: Builder, n_kept: int, n_paths: int) -> None:
-    for path in range(n_paths):
-        builder.reached[path] = 0
-        builder.path_length[path] = 0
-    for step_back in range(n_kept):
-        entry = unsigned(n_kept - 1 - step_back)
-        builder.path_start[builder.owners[entry]] = entry
 
 
 @step
@@ -108,41 +120,39 @@ def _list_holders(builder: Builder, n_kept: int, n_items: int) -> None:
         ends[item + 1] += ends[item]
     for entry in range(n_kept):
         rank = builder.ranks[entry]
-        builder.holders[ends[rank]] = builder.owners[entry]
-        ends[rank] += 1
+        place = ends[rank]
+        ends[rank] = place + 1
+        builder.holders[place] = builder.owners[entry]
 
 
 @step
-def _grow(tallies: Array, builder: Builder, nodes: Nodes, header: Array, at: np.uint64) -> None:
+def _grow(builder: Builder, rows: Array, paths: Array, header: Array, at: int) -> None:
     """Move every path that holds an item down one node, for each item from commonest to rarest.
 
     A node's newest child is the one for the current item, or else it has none for that item yet. A new
     node is written either way, and kept only if it was needed: that is cheaper than the branch.
     """
-    builder.newest_child[0] = 0
+    links = builder.links
+    links[0].newest_child = 0
     fresh, listed = ONE, ZERO
     for item in range(len(header) - 1):
         first_of_item = fresh
-        header[item] = at + fresh
+        header[item] = unsigned(at) + fresh
         for holder in range(listed, unsigned(builder.holders_end[item])):
-            path = builder.holders[holder]
-            parent, start, depth = (
-                builder.reached[path],
-                at + builder.path_start[path],
-                builder.path_length[path],
-            )
-            nodes.paths[start + depth] = item
-            nodes.start[at + fresh], nodes.depth[at + fresh], nodes.tally[at + fresh] = start, depth, ZERO
-            builder.newest_child[fresh], builder.parent[fresh] = 0, parent
-
-            newest = unsigned(builder.newest_child[parent])
+            walker = builder.walkers[builder.holders[holder]]
+            parent, start, depth, tally = walker.reached, walker.start, walker.depth, walker.tally
+            newest = unsigned(links[parent].newest_child)
             child = fresh if newest < first_of_item else newest
+
+            paths[start + depth] = item
+            rows[fresh].start, rows[fresh].depth, rows[fresh].tally = start, depth, ZERO
+            links[fresh].parent, links[fresh].newest_child = parent, 0
             fresh += unsigned(newest < first_of_item)
-            nodes.tally[at + child] += tallies[path]
-            builder.newest_child[parent] = builder.reached[path] = child
-            builder.path_length[path] = depth + 1
+
+            rows[child].tally += tally
+            links[parent].newest_child, walker.reached, walker.depth = child, child, depth + 1
         listed = unsigned(builder.holders_end[item])
-    header[len(header) - 1] = at + fresh
+    header[len(header) - 1] = unsigned(at) + fresh
 
 
 @step
@@ -154,7 +164,7 @@ def base_size(nodes: Nodes, headers: Array, n_items: int, item: int) -> int:
     size = ZERO
     for table in range(item, len(headers), n_items + 1):
         for node in range(unsigned(headers[table]), unsigned(headers[table + 1])):
-            size += nodes.depth[node] + ONE
+            size += nodes.rows[node].depth + ONE
     return signed(size)
 
 
@@ -164,14 +174,14 @@ def conditional_base(nodes: Nodes, headers: Array, n_items: int, item: int, room
     n_entries, n_paths = ZERO, ZERO
     for table in range(item, len(headers), n_items + 1):
         for node in range(unsigned(headers[table]), unsigned(headers[table + 1])):
-            start, depth, copied = unsigned(nodes.start[node]), unsigned(nodes.depth[node]), ZERO
+            start, depth, copied = unsigned(nodes.rows[node].start), unsigned(nodes.rows[node].depth), ZERO
             while True:  # Most prefixes take one block, and the next prefix writes over the excess.
                 copy_block(room.items, n_entries + copied, nodes.paths, start + copied)
                 fill_block(room.owners, n_entries + copied, n_paths)
                 copied += unsigned(BLOCK)
                 if copied >= depth:
                     break
-            room.tallies[n_paths] = nodes.tally[node]
+            room.tallies[n_paths] = nodes.rows[node].tally
             n_entries += depth
             n_paths += unsigned(depth > ZERO)
     return Base(room.items[:n_entries], room.owners[:n_entries], room.tallies[:n_paths])

@@ -17,9 +17,10 @@ from basketry.engine.workspace import NO_LIMIT
 from basketry.errors import BasketryError, InputError, SettingError, TooManyResults
 from basketry.measures import Counts, measure
 from basketry.mining import mine_itemsets
-from basketry.mlxtend.preprocessing import in_columns, numbered
+from basketry.mlxtend.preprocessing import in_columns
 from basketry.ordering import sort_order
 from basketry.reading import read
+from basketry.reading.objects import number_rows
 from basketry.thresholds import memory_limit
 
 _METRICS = [
@@ -189,7 +190,7 @@ def _lattice(df: pd.DataFrame, n_baskets: int | None, *, complete: bool) -> tupl
     With `complete`, subsets that the frame lacks are added after those, with a count that means nothing.
     """
     given = np.fromiter(map(frozenset, df["itemsets"].to_numpy()), object, len(df))
-    runs, labels = numbered(given)
+    runs, labels = number_rows(list(map(tuple, given)))
     code_of = {label: code for code, label in enumerate(dict.fromkeys(labels))}
     sets, rows = distinct_sets(in_columns(runs, labels, code_of).ascending())
     n_given, supports = sets.size, df["support"].to_numpy(float)

@@ -9,23 +9,23 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from basketry.catalogue import python_sets
-from basketry.engine.interning import Interner
 from basketry.engine.recoding import recode
 from basketry.engine.sets import Sets
+from basketry.reading.objects import number_rows
 
 
 class TransactionEncoder(TransformerMixin, BaseEstimator):
     """Turns lists of items into a boolean matrix with a column for each item, in sorted order."""
 
     def fit(self, X: Iterable[Any]) -> Self:
-        self.columns_ = sorted(set(numbered(X)[1]))
+        self.columns_ = sorted(set(number_rows(X)[1]))
         self.columns_mapping_ = {item: column for column, item in enumerate(self.columns_)}
         return self
 
     def transform(self, X: Iterable[Any], sparse: bool = False) -> Any:
         """An item that `fit` did not see raises `KeyError`."""
         check_is_fitted(self)
-        sets = in_columns(*numbered(X), self.columns_mapping_)
+        sets = in_columns(*number_rows(X), self.columns_mapping_)
         matrix = csr_matrix((np.ones(len(sets.codes), bool), sets.codes, sets.offsets), (sets.size, len(self.columns_)))
         return matrix.sorted_indices() if sparse else matrix.toarray()
 
@@ -41,14 +41,6 @@ class TransactionEncoder(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
         return np.fromiter(self.columns_, object, len(self.columns_))
-
-
-def numbered(rows: Iterable[Any]) -> tuple[Sets, list[Any]]:
-    """Rows of any hashable items as runs of positions in a list of labels, which may hold a label twice."""
-    interner, rows = Interner(), rows if type(rows) is list else list(rows)
-    runs = interner.add(rows) or interner.add(list(map(tuple, rows)))
-    assert runs is not None
-    return Sets.from_lengths(*runs), interner.labels
 
 
 def in_columns(runs: Sets, labels: list[Any], column_of: dict[Any, int]) -> Sets:

@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from basketry.baskets import Baskets
 from basketry.display import listed
-from basketry.engine.sets import Sets
 from basketry.errors import InputError, SettingError
 from basketry.reading.draft import Draft, finish, narrow
 from basketry.reading.files import are_files, open_files
@@ -162,8 +161,8 @@ def _read_objects(source: Any, options: Options) -> Baskets:
         return _read_tables(open_files(sorted([*first, *rows]), options), options)
     if first and (_is_record(first[0]) or options.layout not in (None, "lists") or options.all_columns()):
         return _read_tables([open_records([*first, *rows])], options)
-    lengths, (codes, labels) = encode_rows(source if isinstance(source, list | tuple) else itertools.chain(first, rows))
-    draft = Draft(Sets.from_lengths(lengths, codes), labels, given_weights(options, len(lengths)))
+    runs, labels = encode_rows(source if isinstance(source, list) else itertools.chain(first, rows))
+    draft, lengths = Draft(runs, labels, given_weights(options, runs.size)), runs.lengths()
     is_rectangle = len(lengths) > 1 and lengths.min() == lengths.max() > 2
     if options.layout is None and is_rectangle and len(labels) == 2 and set(labels.to_pylist()) == {0, 1}:
         draft.notes.append('Read 0 and 1 as two items. If they mark items, pass layout="onehot".')

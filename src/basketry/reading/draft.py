@@ -10,7 +10,7 @@ from basketry import baskets as limits
 from basketry.baskets import Baskets, Deferred, Extras, Money, Note
 from basketry.catalogue import one_or_many, tidy_key
 from basketry.display import counted
-from basketry.engine.recoding import recode
+from basketry.engine.recoding import NO_ITEM, recode
 from basketry.engine.sets import Array, Sets, add_item_counts
 from basketry.errors import InputError
 from basketry.reading.columns import to_arrow
@@ -60,6 +60,9 @@ def finish(draft: Draft, source: str, options: Options) -> Baskets:
         unwanted = unwanted | weightless
     extras = replace(draft.extras, money=Deferred(draft.money, sets, new_codes) if draft.money else None)
     baskets = Baskets(sets, weights, catalogue, notes, source=source, extras=extras)
+    if draft.weights is None and not n_repeats:  # Then the labels' counts are the items', which saves a pass.
+        is_item = new_codes != NO_ITEM
+        baskets.item_counts = np.bincount(new_codes[is_item], counts[is_item], len(catalogue)).astype(np.int64)
     if unwanted.any():
         baskets = baskets.take(~unwanted)
     baskets = narrow(

@@ -11,36 +11,42 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from basketry.engine.interning import Interner
-from basketry.engine.sets import Array, offsets_of
+from basketry.engine.interning import intern
+from basketry.engine.sets import Sets
 from basketry.errors import InputError
 from basketry.reading.columns import Column, to_arrow
 
-# The interner holds the GIL, and grows its table, a chunk at a time.
-_CHUNK_ROWS = 16_000
+# An iterator's rows are taken this many at a time, so that their objects need not all be alive at once.
+_CHUNK_ROWS = 1 << 16
 
 
-def encode_rows(rows: Iterable[Any]) -> tuple[Array, Column]:
-    """The length of each row, and all their cells end to end."""
-    interner = Interner()
+def encode_rows(rows: Iterable[Any]) -> tuple[Sets, pa.Array]:
+    """Rows as runs of positions in an array of distinct labels."""
+    runs, labels = number_rows(rows)
+    distinct = Column.encode(_labels_to_arrow(labels))
+    if len(distinct.values) < len(labels) or distinct.values.null_count:
+        runs = Sets(runs.offsets, distinct.codes.astype(np.uint32)[runs.codes])
+    return runs, distinct.values
+
+
+def number_rows(rows: Iterable[Any]) -> tuple[Sets, list[Any]]:
+    """Rows of any objects as runs of positions in a list of them, which may hold equal ones."""
+    if type(rows) is list and (whole := intern(rows)):
+        return whole
     # An iterator may reuse or invalidate a row when it makes the next, as `itertools.groupby` does.
-    stream = iter(rows) if isinstance(rows, list | tuple) else map(_as_list, rows)
-    parts: list[Any] = [(np.empty(0, np.int64), np.empty(0, np.uint32))]
-    while chunk := list(itertools.islice(stream, _CHUNK_ROWS)):
-        parts.append(interner.add(chunk) or interner.add(list(map(_as_list, chunk))))
-    lengths, codes = map(np.concatenate, zip(*parts, strict=True))
-    distinct = Column.encode(_labels_to_arrow(interner.labels))
-    if len(distinct.values) < len(interner.labels) or distinct.values.null_count:
-        codes = distinct.codes[codes]
-    return lengths, Column(codes, distinct.values)
+    stream, parts, labels = map(_as_list, rows), [Sets.from_lengths(np.empty(0, np.int64), np.empty(0))], list[Any]()
+    while (chunk := list(itertools.islice(stream, _CHUNK_ROWS))) and (part := intern(chunk)):
+        parts.append(Sets(part[0].offsets, part[0].codes + len(labels)))
+        labels += part[1]
+    return Sets.concat(parts), labels
 
 
 def objects_to_arrow(cells: list[Any]) -> pa.Array:
     """A column of labels, or of collections of labels, as an Arrow array."""
     if not is_collection(next((cell for cell in cells if not is_missing(cell)), None)):
         return _labels_to_arrow(cells)
-    lengths, column = encode_rows(() if is_missing(cell) else cell for cell in cells)
-    return pa.LargeListArray.from_arrays(to_arrow(offsets_of(lengths)), column.cells())
+    runs, labels = encode_rows(() if is_missing(cell) else cell for cell in cells)
+    return pa.LargeListArray.from_arrays(to_arrow(runs.offsets), Column(runs.codes, labels).cells())
 
 
 def is_missing(cell: Any) -> bool:
@@ -53,7 +59,7 @@ def is_collection(cell: Any) -> bool:
 
 
 def _as_list(row: Any) -> list[Any]:
-    if is_collection(row):
+    if type(row) in (list, tuple, set, frozenset) or is_collection(row):
         return row.tolist() if isinstance(row, np.ndarray) else list(row)
     example = "Split text into items first" if isinstance(row, str) else "Put each basket in a list"
     raise InputError(

@@ -115,7 +115,7 @@ def _plan_lines(plan: Plan, options: Options) -> None:
                 "Choose one with quantity=, or none with quantity=False."
             )
     if options.label is None and not plan.label and (names := plan.free("item")):
-        plan.notes.append(f'Only bundles and reports show names in place of ids. For all to, pass label="{names[0]}".')
+        plan.notes.append(f'Bundles and reports show names in place of ids; label="{names[0]}" does so everywhere.')
         plan.described = [] if options.items_only else names[:1]
     if not options.items_only:
         if options.price is None:

@@ -92,21 +92,29 @@ class FPGrowthModel(Model, FPGrowthParams, util.MLReadable["FPGrowthModel"], uti
         """Bring the itemsets to the driver, unless they would take more than `max_memory`."""
         n_sets, n_items = self.freqItemsets.agg(F.count("*"), F.sum(F.size("items"))).collect()[0]
         if listing_bytes(n_sets, n_items or 0) > memory_limit(max_memory):
-            raise TooManyResults(f"These {n_sets:,} itemsets pass max_memory. Raise minSupport, or write freqItemsets out.")
+            raise TooManyResults(
+                f"These {n_sets:,} itemsets pass max_memory. Raise minSupport, or write freqItemsets out."
+            )
         table, items = self.freqItemsets.toArrow(), self._items
         listing = Listing(workers.encode(unchunked(table["items"]), items.labels), table["freq"].to_numpy().copy())
         settings = {"kind": "all", "min_len": 1, "max_len": self.getMaxLen(), "containing": []}
-        origin = Origin(self._catalogue(), items.table["freq"].to_numpy().copy(), items.n_baskets, items.min_count, settings)
+        origin = Origin(
+            self._catalogue(), items.table["freq"].to_numpy().copy(), items.n_baskets, items.min_count, settings
+        )
         return Itemsets(listing, origin).top(None)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         """The rules go to every executor, as in MLlib; the baskets stay where they are."""
         carts, labels = frames.items_column(dataset, self.getItemsCol()), self._items.labels
         if self.getPredictionCol() in dataset.columns:
-            raise SettingError(f'The DataFrame has a column "{self.getPredictionCol()}" already. Set another predictionCol.')
+            raise SettingError(
+                f'The DataFrame has a column "{self.getPredictionCol()}" already. Set another predictionCol.'
+            )
         rules = self.associationRules.select("antecedent", "consequent", "confidence").toArrow()
         antecedents, consequents = (workers.encode(unchunked(column), labels) for column in rules.columns[:2])
-        adviser = Adviser(self._catalogue(), *distinct_sets(antecedents), consequents, np.asarray(rules["confidence"]), None)
+        adviser = Adviser(
+            self._catalogue(), *distinct_sets(antecedents), consequents, np.asarray(rules["confidence"]), None
+        )
         learnt = self.freqItemsets.schema["items"].dataType
         assert isinstance(learnt, ArrayType)
         predict = functools.partial(workers.predict, adviser, labels, to_arrow_type(learnt))
@@ -151,7 +159,9 @@ class _Reader(util.MLReader[FPGrowthModel]):
         if metadata.get("format") != FORMAT_VERSION:
             raise InputError(f"{path} was not saved by this FPGrowthModel, or comes from a newer Basketry.")
         itemsets, items = (self.sparkSession.read.parquet(posixpath.join(path, part)) for part in ("itemsets", "items"))
-        frequent = frames.FrequentItems(items.toArrow().sort_by("item"), metadata["numTrainingRecords"], metadata["minCount"])
+        frequent = frames.FrequentItems(
+            items.toArrow().sort_by("item"), metadata["numTrainingRecords"], metadata["minCount"]
+        )
         model = FPGrowthModel(itemsets, frequent)._resetUid(metadata["uid"])
         util.DefaultParamsReader.getAndSetParams(model, metadata)
         return model

@@ -30,7 +30,9 @@ class FrequentItems(NamedTuple):
 
 def items_column(dataset: DataFrame, name: str) -> Column:
     if name not in dataset.columns:
-        raise InputError(f'No column "{name}" in the DataFrame (given as itemsCol). Its columns: {listed(dataset.columns)}.')
+        raise InputError(
+            f'No column "{name}" in the DataFrame (given as itemsCol). Its columns: {listed(dataset.columns)}.'
+        )
     found = dataset.schema[name].dataType
     if not (isinstance(found, ArrayType) and isinstance(found.elementType, AtomicType)):
         raise InputError(
@@ -43,7 +45,11 @@ def items_column(dataset: DataFrame, name: str) -> Column:
 def count_items(baskets: DataFrame, min_support: float) -> FrequentItems:
     n_baskets = baskets.count()
     min_count = count_for_support(min_support, n_baskets)
-    counts = baskets.select(F.explode(F.array_distinct("items")).alias("item")).groupBy("item").agg(F.count("*").alias("freq"))
+    counts = (
+        baskets.select(F.explode(F.array_distinct("items")).alias("item"))
+        .groupBy("item")
+        .agg(F.count("*").alias("freq"))
+    )
     frequent = counts.where(F.col("item").isNotNull() & (F.col("freq") >= min_count))
     return FrequentItems(frequent.toArrow().sort_by("item"), n_baskets, min_count)
 
@@ -54,11 +60,15 @@ def plan(baskets: DataFrame, items: FrequentItems, max_len: int, n_groups: int |
     work = shards.estimate_work(counts[ranked], items.n_baskets)
     n_groups = n_groups or max(_parallelism(baskets), shards.groups_needed(work))
     group_of = shards.balance(work, max(1, min(n_groups, len(ranked))))
-    return Miner(items.labels, ranked, group_of, items.min_count, max_len, to_arrow_type(baskets.schema["items"].dataType))
+    return Miner(
+        items.labels, ranked, group_of, items.min_count, max_len, to_arrow_type(baskets.schema["items"].dataType)
+    )
 
 
 def mine(baskets: DataFrame, miner: Miner) -> DataFrame:
-    schema = StructType([StructField("items", baskets.schema["items"].dataType, False), StructField("freq", LongType(), False)])
+    schema = StructType(
+        [StructField("items", baskets.schema["items"].dataType, False), StructField("freq", LongType(), False)]
+    )
     parts = baskets.mapInArrow(miner.cut, SHARD_SCHEMA)
     by_group = parts.repartitionById(int(miner.group_of.max(initial=0)) + 1, "group").sortWithinPartitions("group")
     return by_group.mapInArrow(miner.mine, schema)
@@ -74,11 +84,15 @@ def rules(itemsets: DataFrame, items: FrequentItems, min_confidence: float) -> D
         "both",
     )
     singles = itemsets.sparkSession.createDataFrame(items.table.rename_columns(["item", "item_freq"]))
-    joined = split.join(itemsets.toDF("antecedent", "freq"), F.col("subset") == F.col("antecedent")).join(F.broadcast(singles), "item")
+    joined = split.join(itemsets.toDF("antecedent", "freq"), F.col("subset") == F.col("antecedent")).join(
+        F.broadcast(singles), "item"
+    )
     counts = Counts(F.col("both"), F.col("freq"), F.col("item_freq"), float(max(1, items.n_baskets)))
-    # A literal to fall back on, though never needed, makes a column non-nullable, as MLlib's are.
-    figures = (F.coalesce(MEASURES[name](counts), F.lit(0.0)).alias(name) for name in ("confidence", "lift", "support"))
-    return joined.select("antecedent", "consequent", *figures).where(F.col("confidence") >= min_confidence)
+    figures = {name: MEASURES[name](counts) for name in ("confidence", "lift", "support")}
+    # A literal to fall back on, though never needed, makes a column non-nullable, as these two are in MLlib.
+    figures |= {name: F.coalesce(figures[name], F.lit(0.0)) for name in ("confidence", "support")}
+    table = joined.withColumns(figures).select("antecedent", "consequent", *figures)
+    return table.where(F.col("confidence") >= min_confidence)
 
 
 def _parallelism(dataset: DataFrame) -> int:

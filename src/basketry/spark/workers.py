@@ -48,7 +48,9 @@ class Miner:
         for baskets in _gathered(encode(batch[0], self.labels, rank_of) for batch in batches):
             for group, (paths, weights) in cut_shards(baskets, self.group_of):
                 arrays = (paths.lengths(), paths.codes, weights)
-                cells = [pa.array([array.astype(dtype).tobytes()]) for array, dtype in zip(arrays, self._dtypes, strict=True)]
+                cells = [
+                    pa.array([array.astype(dtype).tobytes()]) for array, dtype in zip(arrays, self._dtypes, strict=True)
+                ]
                 yield pa.record_batch([pa.array([group], pa.int32()), *cells], ["group", "lengths", "ranks", "weights"])
 
     def mine(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -56,11 +58,18 @@ class Miner:
         parts = (part for batch in batches for part in zip(*batch.to_pydict().values(), strict=True))
         for group, own_parts in itertools.groupby(parts, lambda part: part[0]):
             _, *columns = zip(*own_parts, strict=True)
-            lengths, ranks, weights = (np.frombuffer(b"".join(cells), dtype) for cells, dtype in zip(columns, self._dtypes, strict=True))
+            lengths, ranks, weights = (
+                np.frombuffer(b"".join(cells), dtype) for cells, dtype in zip(columns, self._dtypes, strict=True)
+            )
             del columns
-            shard, owned = Shard(Sets.from_lengths(lengths, ranks), weights.astype(np.int64)), np.flatnonzero(self.group_of == group)
+            shard, owned = (
+                Shard(Sets.from_lengths(lengths, ranks), weights.astype(np.int64)),
+                np.flatnonzero(self.group_of == group),
+            )
             for sets, counts in mine_shard(shard, owned, self.ranked, self.min_count, self.max_len):
-                yield pa.record_batch([decode(sets, self.labels, self.list_type), arrow_view(counts)], ["items", "freq"])
+                yield pa.record_batch(
+                    [decode(sets, self.labels, self.list_type), arrow_view(counts)], ["items", "freq"]
+                )
 
     @property
     def _dtypes(self) -> tuple[np.dtype, ...]:

@@ -88,7 +88,7 @@ function setUpLookUp() {
     const tests = [(name) => name === typed, (name) => folded(name) === folded(typed), (name) => folded(name).includes(folded(typed))];
     const [name, count] = tests.map((test) => data.products.find(([other]) => test(other))).find(Boolean) ?? [];
     const partners = rows.filter((row) => row[FIRST] === name).map((row) => row.slice(SECOND));
-    const outcome = partners.length ? "These go with it more than with others:" : "Nothing goes with it clearly more often than chance.";
+    const outcome = partners.length ? "It is often bought with these:" : "Nothing goes with it clearly more often than chance.";
     byId("answer").textContent = count
       ? `${name} is in ${whole(count)} of ${whole(data.nBaskets)} baskets. ${outcome}`
       : `None of the ${whole(data.products.length)} products listed here has that in its name.`;
@@ -106,4 +106,6 @@ setUpLookUp();
 document.querySelectorAll(".plot").forEach((plot, at) => {
   const { data: traces, layout } = data.figures[at];
   Plotly.newPlot(plot, traces, { ...layout, dragmode: false }, { displayModeBar: false, responsive: true });
+  // A narrow screen starts in the middle of the network, where its hubs are.
+  if (layout.xaxis.visible === false) plot.parentNode.scrollLeft = (plot.clientWidth - plot.parentNode.clientWidth) / 2;
 });
