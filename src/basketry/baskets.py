@@ -153,9 +153,11 @@ class Baskets:
 
     def count(self, items: Any) -> int:
         """The number of baskets that hold an item, or all of several."""
-        wanted = np.zeros(len(self.catalogue), bool)
-        wanted[self.catalogue.require(items, "items")] = True
-        return int(self.weights[self.sets.count_entries(wanted[self.sets.codes]) == wanted.sum()].sum())
+        return len(self.holding(self.catalogue.require(items, "items")))
+
+    def holding(self, codes: Array) -> "Baskets":
+        """The baskets that hold all the items with these codes."""
+        return self.take(self.sets.count_entries(np.isin(self.sets.codes, codes)) == len(codes)) if len(codes) else self
 
     def take(self, rows: Array, *, note: str | None = None) -> "Baskets":
         """The rows at some positions, or where a mask is true. Item codes stay the same."""

@@ -9,7 +9,7 @@ from basketry.baskets import Baskets
 from basketry.catalogue import Catalogue
 from basketry.engine.ranking import Offers, best_offers
 from basketry.engine.recoding import NO_ITEM, recode
-from basketry.engine.sets import Array, Sets
+from basketry.engine.sets import Array, Sets, stable_order
 from basketry.engine.threads import available_cores, in_threads, spans
 from basketry.engine.trie import Matcher
 from basketry.thresholds import check_whole
@@ -56,7 +56,8 @@ class Adviser:
         scores: Array,
         fill: Array | None,
     ) -> None:
-        used, antecedents = np.unique(antecedents, return_inverse=True)
+        is_used = np.bincount(antecedents, minlength=sides.size) > 0
+        used, antecedents = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[antecedents]
         nothing = Sets(np.zeros(2, np.int64), np.empty(0, np.uint32))
         self.catalogue, self._reasons = catalogue, Sets.concat([sides.take(used), nothing])
         self._matcher = Matcher(self._reasons, len(catalogue))
@@ -64,7 +65,9 @@ class Adviser:
         # Best first. Equal scores rank by label, and for one item the shorter reason comes first.
         rules = consequents.owners()
         items, reasons, scores = consequents.codes, antecedents[rules], scores[rules]
-        order = np.lexsort((self._reasons.lengths()[reasons], items, -scores))[: np.count_nonzero(~np.isnan(scores))]
+        order = np.flatnonzero(~np.isnan(scores))
+        for keys in (self._reasons.lengths()[reasons], items, np.unique(-scores, return_inverse=True)[1]):
+            order = order[stable_order(keys[order])]
         fill = np.empty(0, np.uint32) if fill is None else fill
         self._items = np.concatenate([items[order], fill]).astype(np.uint32)
         self._reason_of = np.concatenate([reasons[order], np.full(len(fill), len(used))])
@@ -73,8 +76,8 @@ class Adviser:
         distinct = self._matcher.distinct_of[self._reason_of]
         kept = np.arange(len(distinct))
         if len(items) > consequents.size:
-            kept = np.unique(distinct << 32 | self._items, return_index=True)[1]
-        grouped = np.sort(distinct[kept] << 32 | kept).astype(np.uint32)
+            kept = np.sort(np.unique(distinct << 32 | self._items, return_index=True)[1])
+        grouped = kept[stable_order(distinct[kept])]
         by_antecedent = Sets.from_lengths(np.bincount(distinct[kept], minlength=self._matcher.n_distinct), grouped)
         self._n_offered = int(np.count_nonzero(np.bincount(self._items)))
         self._offers = Offers(by_antecedent, self._items)

@@ -195,8 +195,10 @@ class Rules(Results):
     def _own_sets(self) -> tuple[Sets, RuleRows]:
         """The distinct sides and whole itemsets of these rules, and each rule's rows among them."""
         antecedents, consequents = self.sets_of("antecedent"), self.sets_of("consequent")
-        keyed = [side.owners().astype(np.int64) << 32 | side.codes for side in (antecedents, consequents)]
-        whole = Sets(antecedents.offsets + consequents.offsets, np.sort(np.concatenate(keyed)).astype(np.uint32))
+        places = np.repeat(antecedents.offsets[1:], consequents.lengths())
+        whole = Sets(
+            antecedents.offsets + consequents.offsets, np.insert(antecedents.codes, places, consequents.codes)
+        ).ascending()
         sets, rows = distinct_sets(Sets.concat([whole, antecedents, consequents]))
         return sets, RuleRows(*np.split(rows, 3))
 

@@ -1,10 +1,13 @@
 """Checking the settings of a search, and turning a support into a count."""
 
+import functools
 import math
 import numbers
 import re
 from dataclasses import dataclass
 from typing import Any
+
+import psutil
 
 from basketry.errors import SettingError
 
@@ -75,13 +78,16 @@ def check_between(name: str, value: Any, lowest: float, highest: float = math.in
 def memory_limit(max_memory: int | float | str | None) -> float:
     """`max_memory` in bytes: a number, a text such as "500 MB", or by default 4 GB or half the machine's."""
     if max_memory is None:
-        import psutil
-
-        return min(4e9, psutil.virtual_memory().total / 2)
+        return _default_memory_limit()
     size = re.fullmatch(r"\s*(\d+\.?\d*(?:e\+?\d+)?)\s*(?:([kmgt])(i)?)?b?\s*", str(max_memory).lower())
     if size is None or float(size[1]) == 0:
         raise SettingError(f'max_memory must be a number of bytes or a size such as "2 GB", not {max_memory!r}.')
     return float(size[1]) * (1024 if size[3] else 1000) ** " kmgt".index(size[2] or " ")
+
+
+@functools.cache
+def _default_memory_limit() -> float:
+    return min(4e9, psutil.virtual_memory().total / 2)
 
 
 def _is_number(value: Any) -> bool:

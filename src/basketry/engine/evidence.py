@@ -9,7 +9,7 @@ from basketry.engine.fisher import fisher_p
 from basketry.engine.jit import kernel, signed, step
 from basketry.engine.lattice import Lattice
 from basketry.engine.rulegen import RuleRows, compiled_confidence
-from basketry.engine.sets import Array
+from basketry.engine.sets import Array, stable_order
 from basketry.engine.threads import in_threads, share_out, spans
 
 _RULES_PER_CALL = 1 << 15
@@ -28,7 +28,7 @@ _VISIT = np.dtype(
 
 def best_simpler_confidence(lattice: Lattice, rules: RuleRows, n_threads: int) -> Array:
     """For each rule, the highest confidence with its consequent and a smaller antecedent, or none."""
-    by_consequent = np.sort(rules.consequents.astype(np.int64) << 32 | np.arange(len(rules.itemsets))) & 0xFFFFFFFF
+    by_consequent = stable_order(rules.consequents)
     best, depth = np.empty(len(by_consequent)), int(lattice.sets.lengths().max()) + 1
 
     def work(parts: Iterator[tuple[int, int]]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from basketry.engine.jit import kernel
-from basketry.engine.sets import Array, Sets, offsets_of
+from basketry.engine.sets import Array, Sets, offsets_of, stable_order
 
 #: In a table of new codes: leave these entries out.
 NO_ITEM = 2**32 - 1
@@ -33,7 +33,7 @@ def sum_by_entry(sets: Sets, rows: Array, codes: Array, amounts: Array) -> Array
     """For each entry of `sets`, the sum of the amounts given for its row and code. Others are passed over."""
     sums = np.zeros(len(sets.codes))
     rows, codes = (np.require(part, np.uint32, ["C", "W"]) for part in (rows, codes))
-    order = np.argsort(rows, kind="stable")
+    order = stable_order(rows)
     entry_of = np.full(int(sets.codes.max(initial=0)) + 1, -1, np.int64)
     add_amounts(sets, order, rows, codes, np.require(amounts, np.float64, ["C", "W"]), entry_of, sums)
     return sums

@@ -7,7 +7,7 @@ import numpy as np
 
 from basketry.engine.intrinsics import BLOCK
 from basketry.engine.masks import MAX_NARROW, MERGE_SLOTS, Rows, plant_masks
-from basketry.engine.sets import Array, Sets, offsets_of
+from basketry.engine.sets import Array, Sets, offsets_of, stable_order
 from basketry.engine.threads import share_out
 from basketry.engine.tree import DROPPED, Base, Builder, Nodes, mark_owners, plant_tree
 from basketry.engine.workspace import Root
@@ -82,7 +82,7 @@ class WholeTree(NamedTuple):
     def children(self) -> Sets:
         """For each node, its children, commonest item first."""
         lengths = np.bincount(self.parent, minlength=len(self.parent) + 1)
-        return Sets.from_lengths(lengths, np.argsort(self.parent, kind="stable") + 1)
+        return Sets.from_lengths(lengths, stable_order(self.parent) + 1)
 
 
 def plant_whole_tree(paths: Sets, weights: Array, ranked: Array, n_codes: int) -> WholeTree:

@@ -146,13 +146,10 @@ def list_frequent(
 
 def _conditional_paths(baskets: Baskets, given: Array, *, fingerprints: bool) -> tuple[Sets, Array, Array]:
     """The baskets that hold all the given items, their tallies, and the tally of each other item in them."""
-    paths, weights = baskets.sets, baskets.weights
-    if len(given):
-        rows = np.flatnonzero(paths.count_entries(np.isin(paths.codes, given)) == len(given))
-        paths, weights = paths.take(rows), weights[rows]
-    elif not fingerprints:
-        return paths, weights.view(np.uint64), baskets.item_counts.view(np.uint64)
-    tallies = with_fingerprints(weights) if fingerprints else weights.view(np.uint64)
-    item_tallies = paths.item_totals(tallies.view(np.int64), len(baskets.catalogue))
+    baskets = baskets.holding(given)
+    tallies, item_tallies = baskets.weights.view(np.uint64), baskets.item_counts.copy()
+    if fingerprints:
+        tallies = with_fingerprints(baskets.weights)
+        item_tallies = baskets.sets.item_totals(tallies.view(np.int64), len(baskets.catalogue))
     item_tallies[given] = 0
-    return paths, tallies, item_tallies.view(np.uint64)
+    return baskets.sets, tallies, item_tallies.view(np.uint64)

@@ -8,12 +8,13 @@ import numpy as np
 from basketry.baskets import Baskets
 from basketry.engine.expansion import Listing, Selection
 from basketry.engine.found import Entries, closed_entries
-from basketry.engine.lattice import MISSING, link_subsets, without_entries
+from basketry.engine.lattice import MISSING, distinct_sets, link_subsets, without_entries
 from basketry.engine.sets import Sets
 from basketry.engine.tallies import has_shorter_twin
 from basketry.engine.trie import Matcher
 from basketry.engine.workspace import CLOSED, GENERATORS, MAXIMAL, NO_LIMIT
 from basketry.mining.job import Effort, Job, OverBudget, Scope, list_frequent
+from basketry.ordering import sort_order
 
 KINDS = ("all", "closed", "maximal", "generators")
 
@@ -66,8 +67,14 @@ class Finder:
         return job.expand(closed_entries(batches, job.n_items, self.effort.n_threads), Selection())
 
     def _maximal(self) -> Listing:
-        job, batches = self._candidates(MAXIMAL)
-        candidates = job.expand([batch.whole() for batch in batches], Selection())
+        if self.min_count == 1:  # Every basket is frequent, so the maximal sets are among them.
+            baskets = self.baskets.holding(self.scope.given)
+            sets, rows = distinct_sets(baskets.sets.ascending())
+            candidates = Listing(sets, np.bincount(rows, baskets.weights, sets.size).astype(np.int64))
+            candidates = candidates.take(sort_order(-candidates.counts, [sets]))
+        else:
+            job, batches = self._candidates(MAXIMAL)
+            candidates = job.expand([batch.whole() for batch in batches], Selection())
         return candidates.where(self._best_superset(candidates, candidates) == 0)
 
     def _short(self, kind: str, max_len: int) -> Listing:

@@ -24,8 +24,8 @@ from basketry.thresholds import Threshold, check_between, check_whole, memory_li
 
 #: A rule as a row of a table, apart from its items: two offsets, a count and four measures.
 _RULE_BYTES = 56
-#: Itemsets take this many times their own size once they are hashed and linked.
-_LATTICE_FACTOR = 2
+#: Hashed and linked, itemsets take over twice their own size, and they may have half of the budget.
+_LATTICE_FACTOR = 4
 
 
 def mine_rules(

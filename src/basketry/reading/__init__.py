@@ -16,7 +16,7 @@ from basketry.display import listed
 from basketry.errors import InputError, SettingError
 from basketry.reading.draft import Draft, finish, narrow
 from basketry.reading.files import are_files, open_files
-from basketry.reading.frames import is_a, open_frame, open_records, sparse_matrix
+from basketry.reading.frames import is_a, onehot_matrix, open_frame, open_records
 from basketry.reading.lines import read_lines
 from basketry.reading.objects import encode_rows
 from basketry.reading.options import Options
@@ -111,8 +111,8 @@ def _read(source: Any, options: Options) -> Baskets:
         if not baskets.sets.size and options.max_size is None:
             raise InputError(" ".join([f"{baskets.source} holds no baskets.", *baskets.notes]))
         return baskets
-    if options.layout in (None, "onehot") and not options.all_columns() and (sparse := sparse_matrix(source)):
-        return finish(read_matrix(*sparse, options), "the matrix", options)
+    if options.layout in (None, "onehot") and not options.all_columns() and (matrix := onehot_matrix(source)):
+        return finish(read_matrix(*matrix, options), "the matrix", options)
     if is_a(source, "scipy.sparse", "spmatrix", "sparray"):
         raise SettingError("A sparse matrix is one-hot: a row for each basket, and a column for each item.")
     if table := open_frame(source):

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from basketry.engine.sets import Array, Sets, stable_order
 from basketry.engine.threads import spans
 from basketry.errors import InputError
 from basketry.reading.columns import to_arrow, unchunked
@@ -93,19 +94,29 @@ def open_records(rows: list[Any]) -> Table:
     return MemoryTable("the data", fields or range(len(cells)), cells, headed=fields is not None)
 
 
-def sparse_matrix(source: Any) -> tuple[Any, list[Any]] | None:
-    """A SciPy matrix or a wholly sparse pandas frame, as a compressed-row matrix and its column labels."""
+def onehot_matrix(source: Any) -> tuple[Sets, list[Any]] | None:
+    """The marked columns of each row, and the column labels, of a matrix that can only be one-hot."""
+    if type(source) is np.ndarray and source.ndim == 2 and source.dtype == bool:
+        if source.flags.c_contiguous:
+            rows, columns = np.divmod(np.flatnonzero(source), source.shape[1])
+        else:  # as a pandas frame gives it
+            columns, rows = np.divmod(np.flatnonzero(source.T), len(source))
+        return _by_row(rows, columns, len(source)), list(range(source.shape[1]))
     if is_a(source, "scipy.sparse", "spmatrix", "sparray") and source.ndim == 2:
-        return source.tocsr(copy=True), list(range(source.shape[1]))
-    if not (is_a(source, "pandas", "DataFrame") and len(source.columns) and all(map(_is_sparse, source.dtypes))):
-        return None
-    import scipy.sparse
+        matrix = source.tocsr(copy=True)
+        matrix.sum_duplicates()
+        runs = Sets.from_lengths(np.diff(matrix.indptr), matrix.indices)
+        return runs.keep_entries(matrix.data > 0), list(range(source.shape[1]))
+    if is_a(source, "pandas", "DataFrame") and len(source.columns) and all(map(_is_sparse, source.dtypes)):
+        arrays = [column.array for _, column in source.items()]
+        marked = [array.sp_index.to_int_index().indices[array.sp_values > 0] for array in arrays]
+        columns = np.repeat(np.arange(len(marked)), list(map(len, marked)))
+        return _by_row(np.concatenate(marked), columns, len(source)), list(source.columns)
+    return None
 
-    arrays = [column.array for _, column in source.items()]
-    offsets = np.cumsum([0, *(len(array.sp_values) for array in arrays)])
-    rows = np.concatenate([array.sp_index.to_int_index().indices for array in arrays])
-    values = np.concatenate([array.sp_values for array in arrays])
-    return scipy.sparse.csc_array((values, rows, offsets), source.shape).tocsr(), list(source.columns)
+
+def _by_row(rows: Array, columns: Array, n_rows: int) -> Sets:
+    return Sets.from_lengths(np.bincount(rows, minlength=n_rows), columns[stable_order(rows)])
 
 
 def _is_sparse(dtype: Any) -> bool:

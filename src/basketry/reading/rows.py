@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.display import counted, listed
-from basketry.engine.sets import Array, Sets
+from basketry.engine.sets import Array, Sets, stable_order
 from basketry.errors import InputError, SettingError
 from basketry.reading.columns import (
     TEXT,
@@ -84,10 +84,8 @@ def read_rows(plans: list[Plan], options: Options) -> Draft:
     return draft
 
 
-def read_matrix(matrix: Any, headings: list[Any], options: Options) -> Draft:
-    """A SciPy compressed-row matrix, which is changed, as a one-hot table."""
-    matrix.sum_duplicates()
-    runs = Sets.from_lengths(np.diff(matrix.indptr), matrix.indices).keep_entries(matrix.data > 0)
+def read_matrix(runs: Sets, headings: list[Any], options: Options) -> Draft:
+    """The marked columns of each row of a one-hot matrix."""
     return Draft(runs, _heading_labels(headings), given_weights(options, runs.size))
 
 
@@ -136,7 +134,7 @@ def _interleave(rows: Sequence[Array], labels: Column) -> Entries:
     if len(rows) == 1:
         return Entries(rows[0], labels)
     joined = np.concatenate([np.empty(0, np.int64), *rows])
-    order = np.argsort(joined, kind="stable")
+    order = stable_order(joined)
     return Entries(joined[order], labels.take(order))
 
 
