@@ -1,9 +1,9 @@
 import json
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from places import DATA, PROJECT
 
 settings.register_profile(
     "seeded",
@@ -16,9 +16,6 @@ settings.register_profile(
 settings.register_profile("thorough", settings.get_profile("seeded"), derandomize=False, max_examples=2000)
 settings.register_profile("unshrunk", settings.get_profile("seeded"), phases=[Phase.generate])
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
-
-PROJECT = Path(__file__).parent.parent
-DATA = Path(os.environ.get("BASKETRY_DATA", PROJECT.parent / "shared" / "data")).resolve()
 
 
 @pytest.fixture(scope="session")

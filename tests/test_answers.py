@@ -33,7 +33,8 @@ def small_shop():
 
 
 def test_money_agrees_with_a_direct_sum():
-    tea, ink = bk.bundles(small_shop()).rows(named=True)
+    with pytest.warns(UserWarning, match='charges or placeholders: "Postage"'):
+        tea, ink = bk.bundles(small_shop()).rows(named=True)
     assert (tea["first"], tea["second"], tea["together"], tea["without_second"]) == ("tea", "jam", 36, 12)
     assert tea["sales_together"] == 20 * (3 + 3) + 15 * (3 + 2 + 1.5) + 1.5
     assert tea["open_value"] == 12 * statistics.median([3] * 20 + [1.5] * 16 + [9] * 2)
@@ -42,9 +43,42 @@ def test_money_agrees_with_a_direct_sum():
 
 
 def test_weights_count_as_repeated_baskets():
-    shop = small_shop().filter(pl.col("order_id") < 900)
+    shop = small_shop().filter(pl.col("order_id") < 900, pl.col("item") != "Postage")
     doubled = pl.concat([shop, shop.with_columns(pl.col("order_id") + 1000)])
     assert bk.bundles(bk.read(shop.with_columns(n=2), weight="n")).equals(bk.bundles(doubled))
+
+
+def test_only_whole_names_mark_a_charge_and_those_can_be_kept():
+    baskets = (
+        [["Phone", "USB cable fast charge"]] * 40 + [["Mug - free shipping", "Tea"]] * 40 + [["Horse", "Carriage"]] * 40
+    )
+    with pytest.warns(UserWarning, match='"Carriage". keep_fees=True'):
+        assert len(bk.bundles(baskets)) == 2
+    assert len(bk.bundles(baskets, keep_fees=True)) == 3
+
+
+def test_one_customers_habit_is_no_bundle_and_a_missing_price_is_not_zero():
+    orders = [("ab", 7, 1.0)] * 20 + [("cd", None, 1.0)] * 20 + [("ef", None, None)] * 30 + [("g", None, 1.0)] * 90
+    lines = [
+        (order, who or 100 + order, item, 1, price)
+        for order, (items, who, price) in enumerate(orders)
+        for item in items
+    ]
+    shop = pl.DataFrame(lines, COLUMNS, orient="row")
+    assert bk.bundles(shop).select("first", "sales_together", "open_value").rows() == [("c", 40, 0), ("e", None, None)]
+    assert (
+        bk.bundles(
+            bk.read(shop.filter(pl.col("price").is_null() | (pl.col("item") == "g")).with_columns(price=None))
+        ).width
+        == 8
+    )
+
+
+def test_a_side_of_a_few_large_customers_is_too_thin():
+    lines = [(order, order % 3 if order < 300 else order, "AB"[order >= 340], "tea") for order in range(700)]
+    baskets = bk.read(pl.DataFrame(lines, ["order_id", "customer", "side", "item"], orient="row"), keep="side")
+    with pytest.warns(UserWarning, match="a few customers have most"):
+        bk.compare(baskets, "side")
 
 
 def test_without_prices_pairs_rank_by_leverage():

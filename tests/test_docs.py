@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import PROJECT
+from places import PROJECT
 from test_spark import LOCAL, needs_java
 
 from basketry.cli import main

@@ -92,6 +92,11 @@ def test_results_on_a_threshold_are_kept():
     assert sorted(ours.association_rules(itemsets, min_threshold=0.8)["confidence"]) == [0.8, 1]
 
 
+def test_supports_in_percent():
+    itemsets = pd.DataFrame({"support": [100 * np.pi / 5, 100 * np.e / 5, 40], "itemsets": [{1}, {2}, {1, 2}]})
+    assert len(ours.association_rules(itemsets, min_threshold=0.7)) == 1
+
+
 def test_supports_that_are_no_fractions():
     itemsets = pd.DataFrame({"support": [np.pi / 5, np.e / 5, 2**-1.5], "itemsets": [{1}, {(2, 3)}, {1, (2, 3)}]})
     rules = ours.association_rules(itemsets, min_threshold=0.6, return_metrics=["confidence"])

@@ -5,12 +5,10 @@ import functools
 
 import numpy as np
 import pytest
-from conftest import DATA
+from places import PUBLIC_FILES
 
 import basketry as bk
 from basketry.mining.kinds import KINDS
-
-FILES = sorted(f"{path.parent.name}/{path.name}" for path in DATA.glob("*/*") if path.name != "GoodsTypes.csv")
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +16,7 @@ def baskets_of(data_dir, expected):
     return functools.cache(lambda name: bk.read(data_dir / name, **expected[name].get("read", {})))
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", PUBLIC_FILES)
 def test_numbers_of_itemsets_and_rules(baskets_of, expected, name):
     baskets = baskets_of(name)
     for case in expected[name]["itemsets"]:

@@ -129,6 +129,15 @@ def test_the_baselines_agree_with_dense_arithmetic():
             assert by_item[found[method].slice(row, row + 1).codes] == pytest.approx(wanted)
 
 
+def test_evaluate_hides_an_item_from_each_basket_of_a_weighted_row():
+    recommender = bk.evaluate(bk.read(words("ab ac bc da"), weight=[1000] * 4), k=1).row(0, named=True)
+    assert 0.42 < recommender["hit_rate_low"] < recommender["hit_rate_high"] < 0.58
+
+
+def test_fit_transform_reads_an_iterator_once():
+    assert bk.FPGrowth(0.5).fit_transform(iter(words("ab a"))).shape == (2, 3)
+
+
 def test_evaluate_refuses_what_it_cannot_measure():
     with pytest.raises(bk.BasketryError, match="two items"):
         bk.evaluate(words("a*50"))
@@ -150,7 +159,14 @@ def test_predict_and_transform(baskets, carts):
 
 def test_estimators_before_fit():
     model, recommender = bk.FPGrowth(0.1), bk.Recommender()
-    calls = [model.predict, model.get_feature_names_out, lambda: model.rules_, lambda: model.transform([["a"]])]
+    calls = [
+        model.predict,
+        model.get_feature_names_out,
+        lambda: model.rules_,
+        lambda: model.tree_,
+        lambda: recommender.rules_,
+        lambda: model.transform([["a"]]),
+    ]
     for call in [*calls, lambda: recommender.recommend([["a"]]), lambda: recommender.score([["a", "b"]])]:
         with pytest.raises(NotFittedError):
             call()

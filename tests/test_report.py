@@ -7,8 +7,8 @@ import shutil
 import openpyxl
 import pytest
 from oracle import words
+from places import PUBLIC_FILES
 from playwright.sync_api import sync_playwright
-from test_public_data import FILES
 
 import basketry as bk
 
@@ -108,7 +108,7 @@ def test_the_workbook(tmp_path):
     assert (workbook["Bundles"]["D2"].value, workbook["Bundles"]["D2"].number_format) == (1, "0.0%")
 
 
-@pytest.mark.parametrize("name", [name for name in FILES if name.startswith("shop")])
+@pytest.mark.parametrize("name", [name for name in PUBLIC_FILES if name.startswith("shop")])
 def test_a_report_of_each_public_file(data_dir, expected, tmp_path, name):
     bk.write_report(bk.read(data_dir / name, **expected[name].get("read", {})), tmp_path / "report.html")
     page = (tmp_path / "report.html").read_bytes()
@@ -133,6 +133,10 @@ def test_plots_of_itemsets():
     assert itemsets.plot("heatmap").data[0].z[0][1] == 2
     with pytest.raises(bk.SettingError, match="'bars', 'network', 'heatmap'"):
         itemsets.plot("scatter")
+
+
+def test_a_long_label_without_spaces_is_cut_not_dropped():
+    assert bk.FPTree([["x" * 99]], min_count=1).plot().data[2].text == ("x" * 23 + "…: 1",)
 
 
 def test_the_plot_of_a_tree():

@@ -13,10 +13,10 @@ import oracle
 import polars as pl
 import psutil
 import pytest
-from conftest import PROJECT
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import as_dict, small_baskets, words
+from places import PROJECT
 from pyspark.ml import Pipeline, PipelineModel, fpm
 from pyspark.sql import SparkSession
 
@@ -122,6 +122,8 @@ def test_thresholds_repeats_and_nulls(spark):
     model = FPGrowth(minSupport=0.14, minConfidence=0.7, numPartitions=50).fit(frame(spark, baskets))
     assert itemsets_of(model) == {frozenset("p"): 9, frozenset("q"): 10, frozenset("r"): 40, frozenset("pq"): 7}
     assert model.associationRules.count() == 2
+    by_number = FPGrowth().fit(frame(spark, [[1, 2]], "int"))
+    assert by_number.transform(frame(spark, [[2**40, 1]], "long")).collect()[0].prediction == [2]
     assert model.setMinConfidence(0.75).associationRules.count() == 1
     with pytest.raises(bk.TooManyResults):
         model.toItemsets(max_memory=50)

@@ -37,14 +37,18 @@ def cell_text(value: Any) -> str:
     return "" if value is None else printable(value)
 
 
-def rich_table(frame: pl.DataFrame) -> Any:
+def rich_table(frame: pl.DataFrame, *, narrow: bool = False) -> Any:
+    """With `narrow`, the headings of numbers break at underscores, to leave the width to the labels."""
     from rich import box, table, text
 
-    drawn = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    drawn = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=narrow)
     for name, dtype in frame.schema.items():
         number = dtype.is_numeric()
         drawn.add_column(
-            text.Text(printable(name)), justify="right" if number else "left", no_wrap=number, overflow="fold"
+            text.Text(printable(name).replace("_", "\n" if narrow and number else "_")),
+            justify="right" if number else "left",
+            no_wrap=number,
+            overflow="fold",
         )
     for row in frame.iter_rows():
         drawn.add_row(*(text.Text(cell_text(value)) for value in row))

@@ -19,12 +19,21 @@ from basketry.itemsets import Itemsets
 from basketry.matching import in_catalogue
 from basketry.mining import mine_itemsets, mine_rules
 from basketry.mining.job import Effort
-from basketry.reading import as_baskets
+from basketry.mining.rules import check_rule_settings
+from basketry.reading import read_items
 from basketry.rules import Rules
-from basketry.thresholds import Threshold
+from basketry.thresholds import Threshold, check_whole
 
 
-class FPGrowth(TransformerMixin, BaseEstimator):
+class _Estimator(BaseEstimator):
+    def __getattr__(self, name: str) -> Any:
+        """Only a missing attribute gets here. Before `fit`, a learnt one is missing for that reason."""
+        if name in ("tree_", "itemsets_", "rules_", "cond_base_"):
+            check_is_fitted(self)
+        return object.__getattribute__(self, name)
+
+
+class FPGrowth(TransformerMixin, _Estimator):
     """FP-Growth as an estimator. The parameters are those of `mine_itemsets` and `mine_rules`.
 
     `fit` builds only `tree_`. `cond_base_`, `itemsets_` and `rules_` are mined when they are first used,
@@ -59,7 +68,9 @@ class FPGrowth(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the FP-tree of `X`: baskets, or anything that `read` takes."""
         threshold = Threshold(self.min_support, self.min_count, self.top)
-        baskets, settings = as_baskets(X), self.get_params()
+        check_rule_settings(self.min_confidence, self.min_lift, self.max_consequent_len)
+        check_whole("max_len", self.max_len)
+        baskets, settings = read_items(X), self.get_params()
         mined: dict[str, Any] = {}
         if threshold.wanted is None:
             min_count = threshold.count(len(baskets))
@@ -70,6 +81,10 @@ class FPGrowth(TransformerMixin, BaseEstimator):
         self.tree_ = FPTree(baskets, min_count=min_count)
         self._baskets, self._settings, self._mined = baskets, settings, mined
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
+        """`fit`, then `transform`, reading `X` once."""
+        return self.fit(X).transform(self._baskets)
 
     @property
     def itemsets_(self) -> Itemsets:
@@ -97,13 +112,13 @@ class FPGrowth(TransformerMixin, BaseEstimator):
                 print(f"{item} : {counts}")
             return None
         adviser, catalogue = self.rules_.adviser(), self._baskets.catalogue
-        return catalogue.python_lists(adviser.suggest(as_baskets(X), len(catalogue) + 1))
+        return catalogue.python_lists(adviser.suggest(read_items(X), len(catalogue) + 1))
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """A sparse matrix of 0 and 1: which of `itemsets_`, in its order, each basket holds."""
         sets, catalogue = self.itemsets_.sets, self._baskets.catalogue
         matcher = self._once("matcher", lambda: Matcher(sets.widened(), len(catalogue)))
-        held = matcher.matches(in_catalogue(as_baskets(X), catalogue), Effort.of(self._settings["n_jobs"]).n_threads)
+        held = matcher.matches(in_catalogue(read_items(X), catalogue), Effort.of(self._settings["n_jobs"]).n_threads)
         columns = np.argsort(matcher.distinct_of).astype(np.int32)[held.codes]
         matrix = sparse.csr_matrix((np.ones(len(columns), np.float32), columns, held.offsets), (held.size, sets.size))
         matrix.sort_indices()
@@ -150,7 +165,7 @@ class FPGrowth(TransformerMixin, BaseEstimator):
         return bases
 
 
-class Recommender(BaseEstimator):
+class Recommender(_Estimator):
     """Recommends items for carts from rules between pairs of items, and says which item each is because of.
 
     Args:
@@ -175,17 +190,17 @@ class Recommender(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Mine and score `rules_` from `X`: baskets, or anything that `read` takes."""
-        self.rules_ = recommending.scored_rules(as_baskets(X), **self.get_params())
+        self.rules_ = recommending.scored_rules(read_items(X), **self.get_params())
         self._adviser = recommending.with_bestsellers(self.rules_)
         return self
 
     def recommend(self, carts: Any, k: int = 5, *, ids: bool = False) -> pl.DataFrame:
         """As `Rules.recommend`, but bestsellers fill empty places, with a score of 0 and an empty `because`."""
         check_is_fitted(self)
-        return self._adviser.recommend(as_baskets(carts), k, ids=ids)
+        return self._adviser.recommend(read_items(carts), k, ids=ids)
 
     def score(self, X: Any, y: Any = None, *, k: int = 10) -> float:
         """The hit rate: how often one item, hidden from a basket of `X`, is among the `k` recommended."""
         check_is_fitted(self)
-        quiz = evaluation.hide_one(as_baskets(X), np.random.default_rng(0))
+        quiz = evaluation.hide_one(read_items(X), np.random.default_rng(0))
         return quiz.hit_rate(self._adviser.suggest(quiz.carts, k), self.rules_.origin.catalogue)

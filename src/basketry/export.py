@@ -13,7 +13,7 @@ from typing import IO, Any
 import polars as pl
 
 from basketry.display import cell_text
-from basketry.errors import OutputError
+from basketry.errors import OutputError, SettingError
 
 PathLike = str | os.PathLike[str]
 
@@ -25,8 +25,14 @@ _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
 _FORMULA, _NUMBER = r"^\s*[=+@-]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
 
 
+def file_name(path: PathLike) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise SettingError(f"Give the path of a file, not {path!r:.60}.")
+    return os.fspath(path)
+
+
 def format_of(path: PathLike, formats: Sequence[str] = TABLE_FORMATS) -> str:
-    suffix = Path(path).suffix.lower()
+    suffix = Path(file_name(path)).suffix.lower()
     if suffix not in formats:
         raise OutputError(
             f"Cannot tell what to write to {os.fspath(path)}. End the name in one of {', '.join(formats)}."

@@ -37,6 +37,8 @@ class Itemsets(Results):
         return self.sets
 
     def _keep_rows(self, rows: Array) -> None:
+        if len(rows) < len(self):  # Rules that are made from these then say that they may not be all.
+            self.origin = self.origin.with_settings(selected=True)
         self.sets, self.counts = self.sets.take(rows), self.counts[rows]
 
     def _compute(self, name: str) -> Array:

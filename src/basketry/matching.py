@@ -12,6 +12,7 @@ from basketry.engine.recoding import NO_ITEM, recode
 from basketry.engine.sets import Array, Sets, stable_order
 from basketry.engine.threads import available_cores, in_threads, spans
 from basketry.engine.trie import Matcher
+from basketry.ordering import order_by
 from basketry.thresholds import check_whole
 
 _CARTS_PER_CALL = 1 << 10
@@ -65,9 +66,7 @@ class Adviser:
         # Best first. Equal scores rank by label, and for one item the shorter reason comes first.
         rules = consequents.owners()
         items, reasons, scores = consequents.codes, antecedents[rules], scores[rules]
-        order = np.flatnonzero(~np.isnan(scores))
-        for keys in (self._reasons.lengths()[reasons], items, np.unique(-scores, return_inverse=True)[1]):
-            order = order[stable_order(keys[order])]
+        order = order_by(-scores, items, self._reasons.lengths()[reasons])[: np.count_nonzero(~np.isnan(scores))]
         fill = np.empty(0, np.uint32) if fill is None else fill
         self._items = np.concatenate([items[order], fill]).astype(np.uint32)
         self._reason_of = np.concatenate([reasons[order], np.full(len(fill), len(used))])
@@ -101,7 +100,7 @@ class Adviser:
         )
 
     def _choose(self, baskets: Baskets, k: int) -> Sets:
-        check_whole("k", k or 0)
+        check_whole("k", k, required=True)
         carts, k = in_catalogue(baskets, self.catalogue), min(int(k), self._n_offered)
 
         def choose(span: tuple[int, int]) -> Sets:

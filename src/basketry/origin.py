@@ -1,6 +1,6 @@
 """What a result remembers of where it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from basketry.baskets import Baskets
@@ -21,3 +21,6 @@ class Origin:
     @classmethod
     def of(cls, baskets: Baskets, min_count: int, settings: dict[str, Any]) -> "Origin":
         return cls(baskets.catalogue, baskets.item_counts, len(baskets), min_count, settings)
+
+    def with_settings(self, **changes: Any) -> "Origin":
+        return replace(self, settings={**self.settings, **changes})

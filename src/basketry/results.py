@@ -51,6 +51,8 @@ class Results:
     def top(self, n: int | None = 10, by: str | None = None) -> Self:
         """The best `n` by a column or measure, best first and ties by label. `None` sorts all."""
         check_whole("n", n, lowest=0)
+        if not isinstance(by, str | None):
+            raise SettingError(f'by is the name of a column or measure, such as "count", not {by!r}.')
         by = by or self.default_order
         best, values = self, self.ranking_values(by)
         if n is not None and n < len(self):
@@ -99,7 +101,11 @@ class Results:
         if not self.min_count:
             return found
         chosen = f", chosen for top={self.origin.settings['top']}" if "top" in self.origin.settings else ""
-        return f"{found}, min_count={self.min_count} (support {self.min_count / max(1, self.n_baskets):.3g}{chosen})"
+        support = (
+            f"support {self.min_count / self.n_baskets:.3g}" if self.min_count <= self.n_baskets else "more than all"
+        )
+        max_len = self.origin.settings["max_len"]
+        return f"{found}, min_count={self.min_count} ({support}{chosen})" + (f", max_len={max_len}" if max_len else "")
 
     def __repr__(self) -> str:
         return display.text_table(*self._preview())
@@ -161,7 +167,7 @@ class Results:
         return raised
 
     def chosen_for(self, top: int) -> Self:
-        self.origin = dataclasses.replace(self.origin, settings={**self.origin.settings, "top": int(top)})
+        self.origin = self.origin.with_settings(top=int(top))
         return self
 
     def _pandas_frame(self, names: Sequence[str], *, ids: bool) -> "pd.DataFrame":

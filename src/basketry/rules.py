@@ -89,14 +89,15 @@ class Rules(Results):
     def rescore(self, baskets: Any) -> Self:
         """The same rules, in the same order, counted on other baskets. Those that never apply stay."""
         baskets, n_threads = read_items(baskets), available_cores()
-        catalogue, (sets, rows) = self.origin.catalogue, self._own_sets()
+        catalogue, (sets, rows) = self.origin.catalogue, self.own_sets()
         sets, links = with_subsets(sets, n_threads)
         paths = in_catalogue(baskets, catalogue)
         counts = Matcher(sets, len(catalogue)).count(paths, baskets.weights, n_threads)
         item_counts = paths.item_totals(baskets.weights, len(catalogue))
         settings = {name: value for name, value in self.origin.settings.items() if name != "top"}
         origin = Origin(catalogue, item_counts, len(baskets), 0, {**settings, "n_tested": len(self)})
-        return self.in_lattice(Lattice.of(sets, counts, links, len(baskets)), rows, origin)
+        rescored = self.in_lattice(Lattice.of(sets, counts, links, len(baskets)), rows, origin)
+        return rescored.with_score(self.columns["score"]) if "score" in self.columns else rescored
 
     def recommend(self, carts: Any, k: int = 5, *, ids: bool = False) -> pl.DataFrame:
         """Up to `k` items for each cart, ranked by their best rule: by its `score`, or else its confidence.
@@ -110,7 +111,7 @@ class Rules(Results):
         if "n_tested" in settings:
             return f"{super().summary()}, rescored"
         limits = [f", {name}={settings[name]:g}" for name in ("min_confidence", "min_lift") if settings[name]]
-        return super().summary() + "".join(limits)
+        return super().summary() + "".join(limits) + (", from selected itemsets" if settings.get("selected") else "")
 
     # The rest is for Basketry's own use.
 
@@ -192,7 +193,7 @@ class Rules(Results):
             )
         return evidence.adjusted_p(self.lattice, rows, corrections, available_cores())
 
-    def _own_sets(self) -> tuple[Sets, RuleRows]:
+    def own_sets(self) -> tuple[Sets, RuleRows]:
         """The distinct sides and whole itemsets of these rules, and each rule's rows among them."""
         antecedents, consequents = self.sets_of("antecedent"), self.sets_of("consequent")
         places = np.repeat(antecedents.offsets[1:], consequents.lengths())

@@ -1,6 +1,6 @@
 """The saved form of itemsets and rules: a plain Parquet table, with the rest in its metadata.
 
-docs/saving.md specifies the format. Raise FORMAT_VERSION with any change that an older release would misread.
+docs/rules.md specifies the format. Raise FORMAT_VERSION with any change that an older release would misread.
 """
 
 import base64
@@ -17,7 +17,7 @@ import pyarrow as pa
 from basketry.catalogue import Catalogue, arrow_lists, arrow_view
 from basketry.engine.sets import Array, Sets
 from basketry.errors import InputError
-from basketry.export import PathLike, replacing
+from basketry.export import PathLike, file_name, replacing
 from basketry.origin import Origin
 
 FORMAT_VERSION = 1
@@ -61,7 +61,7 @@ def write(stored: Stored, path: PathLike) -> None:
 def read(path: PathLike) -> Stored:
     import pyarrow.parquet as pq
 
-    name = os.fspath(path)
+    name = file_name(path)
     try:
         file = Path(path).expanduser().open("rb")
     except OSError as error:
@@ -77,7 +77,7 @@ def read(path: PathLike) -> Stored:
     except InputError:
         raise
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-        raise InputError(f"{name} is damaged, or is not a Parquet file: {error}") from error
+        raise InputError(f"{name} is damaged, or is no Parquet file, the only kind that loads: {error}") from error
 
 
 def is_saved_result(path: PathLike) -> bool:

@@ -33,7 +33,7 @@ class Threshold:
                 message += f"; for {support:g}%, use min_support={support / 100:g}." if support <= 100 else "."
             raise SettingError(message)
         if _is_number(self.min_count) and 0 < self.min_count < 1:  # type: ignore[operator]
-            raise SettingError(f"min_count is a number of baskets. For a share, use min_support={self.min_count}.")
+            raise SettingError(f"min_count is a number of baskets, not a share such as min_support={self.min_count}.")
         check_whole("min_count", self.min_count)
         check_whole("top", self.top)
 
@@ -62,9 +62,11 @@ def count_for_support(min_support: float, n_baskets: int) -> int:
     return count
 
 
-def check_whole(name: str, value: Any, lowest: int = 1) -> None:
-    """Check that a setting is None or a whole number of at least `lowest`."""
-    if value is not None and not (_is_number(value) and isinstance(value, numbers.Integral) and int(value) >= lowest):
+def check_whole(name: str, value: Any, lowest: int = 1, *, required: bool = False) -> None:
+    """Check that a setting is a whole number of at least `lowest`, or None where it is not required."""
+    if (required or value is not None) and not (
+        _is_number(value) and isinstance(value, numbers.Integral) and int(value) >= lowest
+    ):
         raise SettingError(f"{name} must be a whole number of at least {lowest}, not {value!r}.")
 
 

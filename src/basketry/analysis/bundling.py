@@ -1,33 +1,37 @@
 """The pairs of products that are worth promoting together."""
 
-import re
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from basketry.analysis.screening import fee_notes, fees_of, habits, without_fees
 from basketry.baskets import Baskets
-from basketry.display import counted, listed
+from basketry.display import counted
 from basketry.engine.sets import Array
+from basketry.errors import TooManyResults
 from basketry.mining import mine_rules
+from basketry.ordering import order_by
 from basketry.reading import as_baskets
 from basketry.rules import Rules
 from basketry.thresholds import check_whole
 
-#: Without a threshold, the commonest so many rules between two products are the candidates.
-CANDIDATE_RULES = 200_000
-
-# Exports list charges as if they were products. They go with everything, and nobody promotes them.
-_FEE = re.compile(
-    r"(.+ )?(postage|shipping|freight|fees?|(sur)?charges?)|"
-    r"(next day |standard |express )?(delivery|carriage)|manual|discount",
-    re.IGNORECASE,
-)
+_MIN_COUNT = 5
+#: Where the pairs at that count would take more than this, the commonest so many rules are the candidates.
+_PAIR_BYTES, _CANDIDATE_RULES = 400_000_000, 1_000_000
+_FIRST_CHECKED = 2000
 
 
 def bundles(
-    baskets: Any, n: int = 20, *, min_count: int | None = None, alpha: float = 0.05, ids: bool = False
+    baskets: Any,
+    n: int = 20,
+    *,
+    min_count: int | None = None,
+    alpha: float = 0.05,
+    keep_fees: bool = False,
+    ids: bool = False,
 ) -> pl.DataFrame:
     """Up to `n` pairs that are significantly often bought together, best first, with no product twice.
 
@@ -39,80 +43,86 @@ def bundles(
         n: The most pairs to give.
         min_count: The least number of baskets that a pair must be in; by default, 5 or more.
         alpha: The level of the significance test.
+        keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show products by id rather than by name.
     """
-    check_whole("n", n or 0)
+    check_whole("n", n, required=True)
     baskets = as_baskets(baskets).named()
-    return choose_bundles(baskets, pair_rules(baskets, min_count).significant(alpha), n, ids=ids)
-
-
-def fees_of(baskets: Baskets) -> list[int]:
-    """The codes of the items whose names say that they are charges, such as postage."""
-    return [code for code, name in enumerate(baskets.catalogue.labels) if _FEE.fullmatch(str(name).strip())]
-
-
-def without_fees(rules: Rules, baskets: Baskets) -> Rules:
-    return rules.take(np.flatnonzero(~rules.holding(np.array(fees_of(baskets), np.uint32))))
+    fees = fees_of(baskets)[: 0 if keep_fees else None]
+    for note in fee_notes(baskets, fees):
+        warnings.warn(f"{note} keep_fees=True keeps them.", stacklevel=2)
+    return choose_bundles(baskets, without_fees(pair_rules(baskets, min_count).significant(alpha), fees), n, ids=ids)
 
 
 def pair_rules(baskets: Baskets, min_count: int | None) -> Rules:
-    top = CANDIDATE_RULES if min_count is None else None
-    return without_fees(mine_rules(baskets, min_count=min_count, top=top, min_confidence=0, max_len=2), baskets)
+    if min_count is not None:
+        return mine_rules(baskets, min_count=min_count, min_confidence=0, max_len=2)
+    try:
+        return mine_rules(baskets, min_count=_MIN_COUNT, min_confidence=0, max_len=2, max_memory=_PAIR_BYTES)
+    except TooManyResults:
+        return mine_rules(baskets, top=_CANDIDATE_RULES, min_confidence=0, max_len=2)
 
 
 def choose_bundles(baskets: Baskets, pairs: Rules, n: int, *, ids: bool = False) -> pl.DataFrame:
     first, second = (pairs.sets_of(side).codes for side in Rules.set_columns)
-    confidence, usual = pairs.numbers("confidence"), pairs.numbers("consequent_support")
+    confidence, usual, leverage = map(pairs.numbers, ("confidence", "consequent_support", "leverage"))
     columns = {
         "together": pairs.counts,
         "without_second": pairs.numbers("antecedent_count") - pairs.counts,
         "confidence": confidence,
         "usual_share": usual,
         "lift": pairs.numbers("lift"),
-        "leverage": pairs.numbers("leverage"),
+        "leverage": leverage,
     }
-    merit, money = columns["leverage"], baskets.money
+    money = baskets.money if baskets.money is not None and (baskets.money > 0).any() else None
+    values: dict[str, Array] = {}
     if money is not None:
-        open_value = columns["without_second"] * _median_line_values(baskets, money, second)[second]
-        merit = open_value * np.maximum(0, pairs.numbers("confidence_lower") - usual)
-        columns |= {"open_value": open_value, "cautious_value": merit}
-    order = np.lexsort((second, first, -confidence, -columns["leverage"], -merit))
-    rows = order[without_overlap(zip(first[order].tolist(), second[order].tolist(), strict=True), n)]
-    table = pl.DataFrame(
-        {
-            "first": baskets.catalogue.column(first[rows], ids=ids),
-            "second": baskets.catalogue.column(second[rows], ids=ids),
-            **{name: values[rows] for name, values in columns.items()},
-        }
+        medians = _median_line_values(baskets, money)
+        values["open_value"] = columns["without_second"] * medians[second]
+        values["cautious_value"] = values["open_value"] * np.maximum(0, pairs.numbers("confidence_lower") - usual)
+    keys = [-values["cautious_value"]] if values else []
+    rows = choose_apart(
+        baskets, pairs, order_by(*keys, -leverage, pairs.numbers("antecedent_count").astype(float), first), n
     )
+    table = {
+        "first": baskets.catalogue.column(first[rows], ids=ids),
+        "second": baskets.catalogue.column(second[rows], ids=ids),
+        **{name: column[rows] for name, column in columns.items()},
+    }
     if money is not None:
-        table.insert_column(
-            table.width - 2, pl.Series("sales_together", _sales_together(baskets, money, first[rows], second[rows]))
-        )
-    return table
+        sales = _sales_together(baskets, money, first[rows], second[rows])
+        table["sales_together"] = np.where(np.isnan(medians[first[rows]] + medians[second[rows]]), np.nan, sales)
+    return pl.DataFrame(table | {name: column[rows] for name, column in values.items()}, nan_to_null=True)
 
 
-def bundle_notes(baskets: Baskets, bundles: pl.DataFrame) -> list[str]:
+def bundle_notes(bundles: pl.DataFrame) -> list[str]:
     """Sentences that go with a table of bundles."""
     if not len(bundles):
-        return [
-            "No pair of products is together clearly more often than chance would have it, so there is none to suggest."
-        ]
-    notes = ["No product is listed twice. Pairs rank by how many more baskets hold both than chance would give."]
-    if "open_value" in bundles.columns:
-        notes = [
-            f"Bought together, the {counted(len(bundles), 'pair')} here sold {bundles['sales_together'].sum():,.0f} "
-            "in the data's currency. No product is listed twice, so no sale is counted twice.",
-            "Open value is the baskets that hold the first product without the second, at the second's median line "
-            "value. Cautious value, which sets the order, takes only the part of that by which the pairing beats the "
-            "second's usual share, at the low end of its 95% interval. It ranks pairs; it is not a forecast.",
-        ]
-    if fees := [baskets.catalogue.labels[code] for code in fees_of(baskets)]:
-        notes.append(f"Left out, because their names say that they are charges and not products: {listed(fees, 6)}.")
-    return notes
+        return ["No pair of products is both common enough and clearly beyond chance, so there is none to suggest."]
+    if "open_value" not in bundles.columns:
+        return ["No product is listed twice. Pairs rank by how many more baskets hold both than chance would give."]
+    return [
+        f"Bought together, the {counted(len(bundles), 'pair')} here sold {bundles['sales_together'].sum():,.0f} "
+        "in the data's currency. No product is listed twice, so no sale is counted twice.",
+        "Open value is the baskets that hold the first product without the second, at the second's median line "
+        "value. Cautious value, which sets the order, takes only the part of that by which the pairing beats the "
+        "second's usual share, at the low end of its 95% interval. It ranks pairs; it is not a forecast.",
+    ]
 
 
-def without_overlap(sets: Iterable[Iterable[Any]], n: int) -> list[int]:
+def choose_apart(baskets: Baskets, rules: Rules, order: Array, n: int) -> Array:
+    """The first `n` rules in an order that share no item and are no habit. Only as many as needed are checked."""
+    n_checked = _FIRST_CHECKED
+    while True:
+        rows = order[:n_checked][~habits(rules.take(order[:n_checked]), baskets)]
+        itemsets = baskets.catalogue.python_lists(rules.sides.sets.take(rules.columns["itemset"][rows]))
+        chosen = rows[_without_overlap(itemsets, n)]
+        if len(chosen) == n or n_checked >= len(order):
+            return chosen
+        n_checked *= 8
+
+
+def _without_overlap(sets: Iterable[Iterable[Any]], n: int) -> list[int]:
     """The positions of the first `n` sets that share no item with one that was taken before."""
     taken: list[int] = []
     used: set[Any] = set()
@@ -125,11 +135,11 @@ def without_overlap(sets: Iterable[Iterable[Any]], n: int) -> list[int]:
     return taken
 
 
-def _median_line_values(baskets: Baskets, money: Array, wanted: Array) -> Array:
-    """By code, the median of what a basket pays for the item, among those that pay anything. 0 if not `wanted`."""
-    medians = np.zeros(len(baskets.catalogue))
-    lines = np.flatnonzero((np.bincount(wanted, minlength=len(medians)) > 0)[baskets.sets.codes] & (money > 0))
-    lines = lines[np.lexsort((money[lines], baskets.sets.codes[lines]))]
+def _median_line_values(baskets: Baskets, money: Array) -> Array:
+    """By code, the median of what a basket pays for the item, among those that pay anything. NaN if none does."""
+    medians = np.full(len(baskets.catalogue), np.nan)
+    lines = np.flatnonzero(money > 0)
+    lines = lines[order_by(baskets.sets.codes[lines], money[lines])]
     n_until = np.cumsum(baskets.weights[baskets.sets.owners()[lines]])
     codes, n_lines = np.unique(baskets.sets.codes[lines], return_counts=True)
     ends = n_until[np.cumsum(n_lines) - 1]

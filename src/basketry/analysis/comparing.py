@@ -135,11 +135,17 @@ def _warn_if_thin(baskets: Baskets, side: Side) -> bool:
     customers, weights = baskets.customers(), baskets.weights[side.rows]
     if not len(weights):
         raise SettingError(f"No basket is in {side.name!r}.")
-    known = np.zeros(len(weights), bool) if customers is None else customers[side.rows] >= 0
-    n_units = int(weights[~known].sum()) + (0 if customers is None else len(np.unique(customers[side.rows][known])))
-    if n_units < _THIN_SIDE:
-        size = counted(n_units, "customer" if known.any() else "basket")
-        warnings.warn(
-            f"{side.name!r} is too thin to tell: it has {size}, and the tests need {_THIN_SIDE}.", stacklevel=3
+    own = np.full(len(weights), -1) if customers is None else customers[side.rows]
+    by_customer, n_unknown = np.bincount(own[own >= 0], weights[own >= 0]), int(weights[own < 0].sum())
+    n_units = int(np.count_nonzero(by_customer)) + n_unknown
+    n_effective = float(weights.sum()) ** 2 / ((by_customer**2).sum() + n_unknown)
+    is_thin = n_units < _THIN_SIDE or n_effective < _THIN_SIDE / 3
+    if is_thin:
+        size = counted(n_units, "customer" if len(by_customer) else "basket")
+        why = (
+            f"it has {size}, and the tests need {_THIN_SIDE}"
+            if n_units < _THIN_SIDE
+            else "a few customers have most of its baskets"
         )
-    return n_units < _THIN_SIDE
+        warnings.warn(f"{side.name!r} is too thin to tell: {why}.", stacklevel=3)
+    return is_thin

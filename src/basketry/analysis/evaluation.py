@@ -11,7 +11,7 @@ from basketry.catalogue import Catalogue
 from basketry.engine.neighbours import nearest_items
 from basketry.engine.sets import Array, Sets
 from basketry.engine.threads import available_cores
-from basketry.errors import InputError, SettingError
+from basketry.errors import InputError, SettingError, TooManyResults
 from basketry.matching import codes_in
 from basketry.measures import Z_95, wilson_interval
 from basketry.mining import mine_itemsets
@@ -37,14 +37,19 @@ def evaluate(
         test_share: The share of the baskets to hold out: the latest, or random ones if there are no times.
         seed: For the choice of hidden items, and of held-out baskets if there are no times.
     """
-    check_whole("k", k or 0)
+    check_whole("k", k, required=True)
     check_whole("seed", seed, lowest=0)
     check_between("test_share", test_share, 0, 1)
-    chance = np.random.default_rng(seed)
+    if recommender is not None and (isinstance(recommender, type) or not hasattr(recommender, "smoothing")):
+        raise SettingError(f"recommender must be a basketry.Recommender(...), not {recommender!r:.60}.")
+    chance, settings = np.random.default_rng(seed), {} if recommender is None else recommender.get_params()
     train, test, held_out = _split(as_baskets(baskets), test_share, chance)
     quiz = hide_one(test, chance)
-    adviser = with_bestsellers(scored_rules(train, **({} if recommender is None else recommender.get_params())))
-    answers = {"recommender": adviser.suggest(quiz.carts, k), **_baselines(train, quiz.carts.sets, k)}
+    adviser = with_bestsellers(scored_rules(train, **settings))
+    answers = {
+        "recommender": adviser.suggest(quiz.carts, k),
+        **_baselines(train, quiz.carts.sets, k, settings.get("max_memory")),
+    }
     n_items = int(np.count_nonzero(train.item_counts))
     rows = [{"method": method, **quiz.mark(answer, train.catalogue, n_items)} for method, answer in answers.items()]
     return pl.DataFrame([{**row, "carts": len(quiz.carts), "held_out": held_out} for row in rows])
@@ -57,20 +62,18 @@ class Quiz(NamedTuple):
     hidden: Array  # the code of that item
 
     def hit_rate(self, answers: Sets, catalogue: Catalogue) -> float:
-        return float(np.average(self._reciprocal_ranks(answers, catalogue) > 0, weights=self.carts.weights))
+        return float(np.mean(self._reciprocal_ranks(answers, catalogue) > 0))
 
     def mark(self, answers: Sets, catalogue: Catalogue, n_items: int) -> dict[str, float]:
         """Hit rate, mean reciprocal rank and coverage, each with its interval."""
-        weights, reciprocal = self.carts.weights.astype(float), self._reciprocal_ranks(answers, catalogue)
-        n_effective = weights.sum() ** 2 / (weights**2).sum()
-        hit_rate, mrr = self.hit_rate(answers, catalogue), np.average(reciprocal, weights=weights)
-        mrr_error = np.sqrt(np.average((reciprocal - mrr) ** 2, weights=weights) / n_effective)
+        reciprocal, hit_rate = self._reciprocal_ranks(answers, catalogue), self.hit_rate(answers, catalogue)
+        mrr, mrr_error = reciprocal.mean(), reciprocal.std() / np.sqrt(answers.size)
         # An item that was recommended m times would be missed in another such sample with chance exp(-m).
         times = np.bincount(answers.codes)
         coverage, missed = np.count_nonzero(times) / n_items, np.exp(-times)
         coverage_error = np.sqrt((missed * (1 - missed)).sum()) / n_items
         figures = {
-            "hit_rate": (hit_rate, *wilson_interval(hit_rate * n_effective, n_effective)),
+            "hit_rate": (hit_rate, *wilson_interval(hit_rate * answers.size, answers.size)),
             "mrr": (mrr, mrr - Z_95 * mrr_error, mrr + Z_95 * mrr_error),
             "coverage": (coverage, coverage - Z_95 * coverage_error, coverage + Z_95 * coverage_error),
         }
@@ -92,12 +95,13 @@ def hide_one(baskets: Baskets, chance: np.random.Generator) -> Quiz:
     rows = np.flatnonzero(baskets.sets.lengths() > 1)
     if not len(rows):
         raise InputError("No basket to test on holds two items or more, so none can have an item hidden.")
-    if len(rows) > MAX_CARTS:
-        rows = np.sort(chance.choice(rows, MAX_CARTS, replace=False))
+    ends = np.cumsum(baskets.weights[rows])
+    picked = np.sort(chance.choice(ends[-1], MAX_CARTS, replace=False)) if ends[-1] > MAX_CARTS else np.arange(ends[-1])
+    rows = rows[np.searchsorted(ends, picked, side="right")]
     sets = baskets.sets.take(rows).ascending()
     places = sets.offsets[:-1] + chance.integers(sets.lengths())
     carts = Sets.from_lengths(sets.lengths() - 1, np.delete(sets.codes, places))
-    return Quiz(Baskets(carts, baskets.weights[rows], baskets.catalogue), sets.codes[places])
+    return Quiz(Baskets(carts, np.ones(len(rows), np.int64), baskets.catalogue), sets.codes[places])
 
 
 def _split(baskets: Baskets, test_share: float, chance: np.random.Generator) -> tuple[Baskets, Baskets, str]:
@@ -123,11 +127,17 @@ def _split(baskets: Baskets, test_share: float, chance: np.random.Generator) -> 
     return part(weights - tested), part(tested), held_out
 
 
-def _baselines(train: Baskets, carts: Sets, k: int) -> dict[str, Sets]:
+def _baselines(train: Baskets, carts: Sets, k: int, max_memory: int | str | None = None) -> dict[str, Sets]:
     """Bestsellers, and item cosine with bestsellers to break ties and fill empty places."""
     from scipy import sparse
 
-    counts, pairs = train.item_counts, mine_itemsets(train, min_count=1, min_len=2, max_len=2)
+    try:
+        pairs = mine_itemsets(train, min_count=1, min_len=2, max_len=2, max_memory=max_memory)
+    except TooManyResults:
+        raise TooManyResults(
+            "Item cosine needs every pair of items, and those pass max_memory. Leave large baskets out with max_size."
+        ) from None
+    counts = train.item_counts
     first, second = pairs.sets.codes.reshape(-1, 2).T
     cosines = (pairs.counts / np.sqrt(1.0 * counts[first] * counts[second])).astype(np.float32)
     upper = sparse.csr_matrix((cosines, (first, second)), (len(counts), len(counts)))

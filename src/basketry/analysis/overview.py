@@ -13,7 +13,7 @@ from basketry.engine.root import frequent_items
 from basketry.mining.job import Effort, count_frequent
 from basketry.thresholds import count_for_support
 
-_SUPPORTS = [step * 10.0**-power for power in range(1, 8) for step in (5, 2, 1)]
+_SUPPORTS = [0.99, 0.95, 0.9, 0.8, 0.7, 0.6, *(step * 10.0**-power for power in range(1, 8) for step in (5, 2, 1))]
 _N_COMMONEST = 10
 #: The ladder of supports ends once a count passes this many itemsets, or the counting this many seconds.
 _MOST_ITEMSETS, _MOST_SECONDS = 10_000_000, 2.0

@@ -1,7 +1,8 @@
 """Dividing baskets into the two sides of a comparison."""
 
 import contextlib
-from datetime import date, datetime
+import re
+from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ class Side(NamedTuple):
 
 
 def as_date(by: Any) -> date | None:
+    if re.fullmatch(r"\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}", str(by)):
+        raise SettingError(f"Write the date {by} year first, as in 2025-07-01.")
     with contextlib.suppress(ValueError):
         return by if isinstance(by, date) else datetime.fromisoformat(str(by))
     return None
@@ -28,6 +31,8 @@ def as_date(by: Any) -> date | None:
 def two_sides(baskets: Baskets, by: Any, segments: Any) -> tuple[Side, Side]:
     """The sides that a column or a date gives. A basket whose value is missing is on neither."""
     if moment := as_date(by):
+        if segments is not None:
+            raise SettingError("segments goes with a column for by, not with a date.")
         return _periods(baskets, moment)
     if not isinstance(by, str):
         raise SettingError(f'by must be the name of a kept column, or a date such as "2025-07-01", not {by!r}.')
@@ -39,6 +44,7 @@ def _periods(baskets: Baskets, moment: date) -> tuple[Side, Side]:
     if times is None:
         raise SettingError('To compare periods, the baskets need dates. Name their column with time="...".')
     start = moment if isinstance(moment, datetime) else datetime(moment.year, moment.month, moment.day)
+    start = start.astimezone(UTC) if start.tzinfo else start
     times = times.dt.replace_time_zone(None) if times.dtype == pl.Datetime else times.cast(pl.Datetime)
     is_later, text = times >= start.replace(tzinfo=None), f"{start:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
     if is_later.drop_nulls().n_unique() < 2:
@@ -49,7 +55,10 @@ def _periods(baskets: Baskets, moment: date) -> tuple[Side, Side]:
 
 def _segments(baskets: Baskets, name: str, chosen: list[Any]) -> tuple[Side, Side]:
     """Two chosen values, one against the rest, or with none chosen the commonest against the rest."""
-    column = baskets.column(name).cast(pl.String)
+    column = baskets.column(name)
+    if column.dtype.is_nested():
+        raise SettingError(f'Column "{name}" holds {column.dtype}. To compare by it, it must hold single values.')
+    column = column.cast(pl.String).str.strip_suffix(".0") if column.dtype.is_float() else column.cast(pl.String)
     values = column.drop_nulls().unique().sort()
     if len(values) < 2:
         raise SettingError(
@@ -65,7 +74,7 @@ def _segments(baskets: Baskets, name: str, chosen: list[Any]) -> tuple[Side, Sid
     if None in picked or len(set(picked)) < len(picked):
         raise SettingError(f'segments must be different values of "{name}", which has {listed(values.to_list())}.')
     if not picked:
-        picked = [0 if len(values) == 2 else int(np.bincount(codes[codes >= 0], baskets.weights[codes >= 0]).argmax())]
+        picked = [int(np.bincount(codes[codes >= 0], baskets.weights[codes >= 0]).argmax())]
     if len(picked) == 1 and len(values) == 2:
         picked.append(int(picked[0] == 0))
     sides = [Side(known.labels[code or 0], codes == code) for code in picked]

@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {as_flags(str(message))}")
             app(arguments)
         sys.stdout.flush()
     except BasketryError as error:

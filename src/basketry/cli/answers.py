@@ -18,6 +18,7 @@ def bundles(
     n: Annotated[int, Parameter(name=["--n", "-n"])] = 20,
     min_count: int | None = None,
     alpha: float = 0.05,
+    keep_fees: bool = False,
     output: Output = Output(),
     ids: Ids = False,
     reading: Reading = Reading(),
@@ -28,15 +29,17 @@ def bundles(
         n: The most pairs to list.
         min_count: The least number of baskets that a pair must be in.
         alpha: The level of the significance test.
+        keep_fees: Treat items named like charges, such as postage, as products.
     """
     from basketry.analysis.bundling import bundle_notes
 
     output.check(file)
-    baskets = reading.read(file, needs="money").named()
-    table = bk.bundles(baskets, n, min_count=min_count, alpha=alpha, ids=ids)
-    for note in bundle_notes(baskets, table):
+    table = bk.bundles(
+        reading.read(file, needs="money"), n, min_count=min_count, alpha=alpha, keep_fees=keep_fees, ids=ids
+    )
+    for note in bundle_notes(table):
         tell(note)
-    details = ["without_second", "usual_share", "leverage", "open_value"]
+    details = ["without_second", "confidence", "usual_share", "leverage", "open_value"]
     output.deliver(table.drop(details, strict=False) if output.is_shown else table)
 
 
@@ -72,9 +75,9 @@ def compare(
     options = {"min_count": min_count, "max_len": max_len, "alpha": alpha, "everything": everything, "ids": ids}
     table = bk.compare(reading.read(file, needs="details"), by, segments, **options)  # type: ignore[arg-type]
     if not len(table):
-        tell("No difference stands out from chance.")
-    details = ["against", "count", "count_against", "adjusted_p"]
-    output.deliver(table.drop(details) if output.is_shown else table)
+        tell("No difference can be told from chance with this much data.")
+    shown = ["finding", "antecedent", "consequent", "where", "confidence", "confidence_against"]
+    output.deliver(table[shown] if output.is_shown else table)
 
 
 def report(

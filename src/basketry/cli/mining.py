@@ -69,7 +69,7 @@ def rules(
     Args:
         min_confidence: The least share of the antecedent's baskets that must hold the consequent.
         min_lift: The least ratio of the confidence to the consequent's support.
-        max_consequent_len: The most items in a consequent.
+        max_consequent_len: The most items in a consequent; 0 for any number.
         antecedent: An item allowed in antecedents. Repeat it for several.
         consequent: An item allowed in consequents. Repeat it for several.
         non_redundant: Drop rules that a simpler rule matches in confidence.
@@ -82,7 +82,7 @@ def rules(
         reading.read(file),
         min_confidence=min_confidence,
         min_lift=min_lift,
-        max_consequent_len=max_consequent_len,
+        max_consequent_len=max_consequent_len or None,
         antecedent=antecedent,
         consequent=consequent,
         **search.arguments(),

@@ -150,7 +150,8 @@ class Output:
         elif len(frame):
             from rich.console import Console
 
-            Console().print(display.rich_table(frame.head(self.rows)))
+            console = Console()
+            console.print(display.rich_table(frame.head(self.rows), narrow=console.width < 120))
             if (n_more := (n_rows or len(frame)) - self.rows) > 0:
                 tell(f"and {n_more:,} more: show them with --rows, or write them all with -o FILE")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 _SETTINGS = (
     "min_support|min_count|min_confidence|min_lift|min_len|max_len|max_consequent_len|max_memory|max_size|n_jobs|"
     "top|kind|containing|antecedent|consequent|layout|basket|item|label|quantity|price|time|customer|keep|weight|"
-    "exclude|encoding|sep|sheet|tidy|by|test_share|decimal|date_order|segments"
+    "exclude|encoding|sep|sheet|tidy|by|test_share|decimal|date_order|segments|keep_fees"
 )
 _KEYWORD = re.compile(rf"""(?<![\w'"./-])({_SETTINGS})(=(?:\[[^]]*])?|\b)""")
 
@@ -30,7 +30,8 @@ def as_flags(message: str) -> str:
             return name + (" " if re.match(r"[^\s,.;)]", message[match.end() :]) else "")
         return name if "_" in match[1] else match[0]
 
-    return _KEYWORD.sub(flag, message).replace("--tidy False", "--no-tidy").replace("--tidy True", "--tidy")
+    flagged = _KEYWORD.sub(flag, message).replace("--tidy False", "--no-tidy")
+    return re.sub(r"(--[\w-]+) True", r"\1", flagged)
 
 
 def once(message: str) -> Callable[[], None]:

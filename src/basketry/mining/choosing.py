@@ -1,6 +1,5 @@
 """Choosing a threshold: the one that `top` asks for, or one that would fit in memory."""
 
-import contextlib
 import dataclasses
 import math
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -18,6 +17,8 @@ Found = TypeVar("Found", bound=Results)
 
 _FIRST_TRIAL_BYTES = 8e6
 _TRIAL_BYTES_PER_RESULT = 2000
+_OVERFLOWS_PER_BUDGET = 6
+_CLOSE_ENOUGH = 0.03
 _ADVICE_BYTES = 64e6
 _ADVICE_TRIALS = 8
 
@@ -60,14 +61,16 @@ class Request(Generic[Found]):
 def answer(request: Request[Found], threshold: Threshold, max_bytes: float) -> Found:
     """What a request gives at a threshold, or `TooManyResults` with a setting that fits."""
     floor = threshold.count(request.n_baskets, request.default_floor)
-    with contextlib.suppress(OverBudget):
+    try:
         if threshold.wanted is None:
             return request.find(floor, max_bytes)
         return _descend(request, threshold.wanted, floor, max_bytes).chosen_for(threshold.wanted)
+    except OverBudget as overflow:
+        what, other_advice = overflow.args or (request.noun, request.other_advice())
     asked = f"at min_count={floor}" if threshold.wanted is None else f"for top={threshold.wanted}"
     raise TooManyResults(
-        f"The {request.noun} {asked} would take more than max_memory ({_size(max_bytes)}). "
-        f"{_setting_that_fits(request, floor, min(max_bytes, _ADVICE_BYTES))}{request.other_advice()}"
+        f"The {what} {asked} would take more than max_memory ({_size(max_bytes)}). "
+        f"{_setting_that_fits(request, floor, min(max_bytes, _ADVICE_BYTES))}{other_advice}"
     )
 
 
@@ -77,20 +80,25 @@ def _descend(request: Request[Found], wanted: int, floor: int, max_bytes: float)
     too_few, too_many, n_overflows = max(floor, int(counts.max(initial=0))) + 1, 0, 0
     # In sparse data the results are mostly pairs, and so many pairs need about this many items.
     trial = int(counts[min(math.isqrt(2 * wanted), len(counts) - 1)]) if len(counts) else floor
-    budget = min(max_bytes, max(_FIRST_TRIAL_BYTES, _TRIAL_BYTES_PER_RESULT * wanted))
+    budget, stride = min(max_bytes, max(_FIRST_TRIAL_BYTES, _TRIAL_BYTES_PER_RESULT * wanted)), too_few
     while True:
         trial = max(trial, floor)
         try:
             found = request.find_top(wanted, trial, budget, or_fewer=trial == floor)
             if found is not None:
                 return found
-            too_few = trial
-        except OverBudget:
-            too_many, n_overflows = trial, n_overflows + 1
-        if too_many and budget < max_bytes and (too_few - too_many == 1 or n_overflows == 6):
-            trial, too_many, n_overflows, budget = too_many, 0, 0, min(max_bytes, 16 * budget)
-        elif too_many and too_few - too_many == 1:
-            raise OverBudget
+            too_few, stride = trial, 2 * stride
+        except OverBudget as overflow:
+            too_many, n_overflows, refusal = trial, n_overflows + 1, OverBudget(*overflow.args)
+        # Trials near a large budget take seconds each, so the last few counts before it are not told apart.
+        is_settled = too_few - too_many <= max(1, too_few * _CLOSE_ENOUGH if budget > _ADVICE_BYTES else 0)
+        if not too_many:
+            trial = max(too_few - stride, too_few // 2)
+        elif budget < max_bytes and (is_settled or n_overflows == _OVERFLOWS_PER_BUDGET):
+            trial, stride, budget = too_many, too_few - too_many, min(max_bytes, 16 * budget)
+            too_many = n_overflows = 0
+        elif is_settled:
+            raise refusal
         else:
             trial = (too_few + too_many) // 2
 
@@ -106,9 +114,9 @@ def _setting_that_fits(request: Request[Any], too_low: int, budget: float) -> st
         low, high = (trial, high) if size is None else (low, trial)
         advice = f"min_count={trial} fits, and gives {size:,}." if size else advice
     for max_len in range(min(3, request.max_len - 1), request.shortest - 1, -1):
-        if not advice and (size := _size_if_it_fits(request.quietly(max_len=max_len), too_low, budget)):
+        if not advice and (size := _size_if_it_fits(request.quietly(max_len=max_len), too_low, budget)) is not None:
             advice = f"max_len={max_len} fits, and gives {size:,}."
-    return advice or f"Raise max_memory, or the threshold: min_count={high} fits."
+    return advice or f"min_count={high} fits but gives none, so raise max_memory."
 
 
 def _size_if_it_fits(request: Request[Any], min_count: int, budget: float) -> int | None:

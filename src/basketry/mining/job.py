@@ -22,7 +22,7 @@ from basketry.thresholds import check_whole
 
 
 class OverBudget(Exception):
-    """A search would take more memory than it was given."""
+    """A search would take more memory than it was given. Its arguments may say of what, and what would help."""
 
 
 def listing_bytes(n_sets: float, n_items: float) -> float:
@@ -42,6 +42,10 @@ class Effort:
         """`n_jobs` as scikit-learn counts it, except that None means every core."""
         if isinstance(n_jobs, int) and n_jobs < 0:
             n_jobs = max(1, available_cores() + 1 + n_jobs)
+        if n_jobs == 0:
+            raise SettingError(
+                "n_jobs cannot be 0. Give a number of threads, -1 for every core, or -2 for all but one."
+            )
         check_whole("n_jobs", n_jobs)
         return cls(int(n_jobs or available_cores()), progress)
 

@@ -26,6 +26,7 @@ from basketry.thresholds import Threshold, check_between, check_whole, memory_li
 _RULE_BYTES = 56
 #: Hashed and linked, itemsets take over twice their own size, and they may have half of the budget.
 _LATTICE_FACTOR = 4
+_USE_BASKETS = "Pass the baskets to mine_rules instead."
 
 
 def mine_rules(
@@ -64,14 +65,12 @@ def mine_rules(
     """
     threshold, max_bytes = Threshold(min_support, min_count, top), memory_limit(max_memory)
     effort = Effort.of(n_jobs, progress)
-    check_between("min_confidence", min_confidence, 0, 1)
-    check_between("min_lift", min_lift or 0, 0)
+    check_rule_settings(min_confidence, min_lift, max_consequent_len)
     check_whole("max_len", max_len, lowest=2)
-    check_whole("max_consequent_len", max_consequent_len)
     source: Baskets | Itemsets
     if isinstance(data, Itemsets):
         source, origin, threshold = data, data.origin, _threshold_within(data, threshold)
-        max_len = min(max_len or NO_LIMIT, max(2, origin.settings["max_len"] or NO_LIMIT))
+        max_len = _length_within(data, max_len)
     else:
         source = read_items(data)
         origin = Origin.of(source, 0, {})
@@ -79,6 +78,7 @@ def mine_rules(
     settings: dict[str, Any] = {
         "min_confidence": float(min_confidence),
         "min_lift": float(min_lift or 0),
+        "selected": origin.settings.get("selected", False),
         "max_consequent_len": int(min(max_consequent_len or NO_LIMIT, NO_LIMIT)),
         **{
             side: None if items is None else origin.catalogue.require(items, side).tolist()
@@ -96,6 +96,12 @@ def mine_rules(
     return answer(request, threshold, max_bytes)
 
 
+def check_rule_settings(min_confidence: float, min_lift: float | None, max_consequent_len: int | None) -> None:
+    check_between("min_confidence", min_confidence, 0, 1)
+    check_between("min_lift", min_lift or 0, 0)
+    check_whole("max_consequent_len", max_consequent_len)
+
+
 def _threshold_within(itemsets: Itemsets, threshold: Threshold) -> Threshold:
     """The threshold for rules from itemsets, which can be no lower than their own."""
     settings = itemsets.origin.settings
@@ -106,16 +112,24 @@ def _threshold_within(itemsets: Itemsets, threshold: Threshold) -> Threshold:
         return Threshold(min_count=floor, top=threshold.top)
     if threshold.count(itemsets.n_baskets) < itemsets.min_count:
         raise SettingError(
-            f"These itemsets were mined at min_count={itemsets.min_count}, so they lack the rules below that. "
-            "Pass the baskets to mine_rules instead."
+            f"These itemsets were mined at min_count={itemsets.min_count}, so they lack the rarer rules. {_USE_BASKETS}"
         )
     return threshold
+
+
+def _length_within(itemsets: Itemsets, max_len: int | None) -> int | None:
+    own = itemsets.origin.settings["max_len"]
+    if own is not None and own < (max_len or 2):
+        raise SettingError(
+            f"These itemsets were mined with max_len={own}, so they lack the longer rules. {_USE_BASKETS}"
+        )
+    return max_len or own
 
 
 def _lacking_subsets() -> SettingError:
     return SettingError(
         "Rules need the count of every subset, and these itemsets lack some: they are closed, maximal or "
-        "generators, or were cut by min_len, containing, top() or filter(). Pass the baskets to mine_rules instead."
+        f"generators, or were cut by min_len, containing, top() or filter(). {_USE_BASKETS}"
     )
 
 
@@ -135,7 +149,11 @@ class RuleRequest(Request[Rules]):
         if isinstance(self.source, Itemsets):
             lattice = self._link(self.source, min_count)
         else:
-            lattice = self._mine(self.source, min_count, goal, budget / _LATTICE_FACTOR)
+            try:
+                lattice = self._mine(self.source, min_count, goal, budget / _LATTICE_FACTOR)
+            except OverBudget:
+                advice = " A lower max_len, or items for antecedent= or consequent=, would also help."
+                raise OverBudget("itemsets behind the rules", advice) from None
         rule_bytes = _RULE_BYTES + 4 * len(lattice.sets.codes) / lattice.sets.size
         rows = find_rules(lattice, goal, int(min(budget / rule_bytes, 2**32 - 1)), self.effort.n_threads)
         if rows is None:

@@ -21,7 +21,7 @@ from basketry.mlxtend.preprocessing import in_columns
 from basketry.ordering import sort_order
 from basketry.reading import read
 from basketry.reading.objects import number_rows
-from basketry.thresholds import memory_limit
+from basketry.thresholds import check_between, memory_limit
 
 _METRICS = [
     "antecedent support",
@@ -110,6 +110,8 @@ def association_rules(
         raise InputError("The frame of frequent itemsets is empty, so there are no rules. Lower min_support.")
     if not {"support", "itemsets"} <= set(df.columns):
         raise InputError(f"The frame needs the columns 'support' and 'itemsets'. It has {list(df.columns)}.")
+    if isinstance(num_itemsets, str):
+        raise SettingError(f"The second argument is num_itemsets. Pass metric={num_itemsets!r} by name.")
     metric = "support" if support_only else metric
     if metric not in _METRICS:
         raise SettingError(f"metric must be one of {', '.join(map(repr, _METRICS))}, not {metric!r}.")
@@ -148,13 +150,14 @@ def _mine(
     kind: str = "all",
 ) -> pd.DataFrame:
     _refuse_null_values(null_values)
+    check_between("min_support", min_support, 0, 1)
     matrix = _checked_matrix(df)
     baskets = read(matrix, layout="onehot") if df.size else read([[]])
     found = mine_itemsets(
         baskets,
         min_support,
         kind=kind,
-        max_len=max_len or None,
+        max_len=int(max_len or 0) or None,
         max_memory=int(memory_limit(None) * 2 / _FROZENSET_FACTOR),
     )
     found = found.take(sort_order(found.sets.lengths(), [found.sets]))
@@ -209,7 +212,7 @@ def _lattice(df: pd.DataFrame, n_baskets: int | None, *, complete: bool) -> tupl
 
 def _denominator(supports: Array, guess: int | None) -> int:
     """A number of baskets that makes every support a whole count, so that no rule is lost to rounding."""
-    for n_baskets in (int(guess or 1), 1):
+    for n_baskets in (guess if isinstance(guess, int) and guess > 0 else 1, 1):
         while len(inexact := supports[np.rint(supports * n_baskets) / n_baskets != supports]):
             finer = math.lcm(n_baskets, Fraction(inexact[0]).limit_denominator(_MOST_RECOVERABLE).denominator)
             if not n_baskets < finer <= _MOST_RECOVERABLE:
@@ -217,7 +220,7 @@ def _denominator(supports: Array, guess: int | None) -> int:
             n_baskets = finer
         else:
             return n_baskets
-    return 2**60
+    return int(2**60 / max(1, supports.max()))
 
 
 def _metric(name: str, counts: Counts) -> Array:

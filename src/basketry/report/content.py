@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from basketry.analysis.bundling import bundle_notes, choose_bundles, pair_rules, without_fees, without_overlap
+from basketry.analysis.bundling import bundle_notes, choose_apart, choose_bundles, pair_rules
+from basketry.analysis.screening import fee_notes, fees_of, habits, without_fees
 from basketry.baskets import Baskets
 from basketry.display import counted, printable
 from basketry.errors import InputError
 from basketry.itemsets import Itemsets
 from basketry.mining import mine_itemsets, mine_rules
+from basketry.ordering import order_by
 from basketry.rules import Rules
 from basketry.thresholds import Threshold
 
@@ -92,28 +94,30 @@ def percent(share: float) -> str:
 def gather(baskets: Baskets, threshold: Threshold, title: str | None) -> Report:
     given = threshold.count(len(baskets)) if threshold.is_fixed else None
     floor = given or (2 if len(baskets) < _FEW_BASKETS else None)
-    pairs = pair_rules(baskets, floor)
-    solid_pairs = pairs.significant(_ALPHA)
+    fees, pairs = fees_of(baskets), pair_rules(baskets, floor)
+    solid_pairs = without_fees(pairs.significant(_ALPHA), fees)
     mined = mine_rules(
         baskets, min_count=floor, top=None if given else _N_RULES, min_confidence=_MIN_CONFIDENCE, max_len=_MAX_LEN
     )
-    useful = without_fees(mined, baskets).non_redundant()
-    solid = useful.significant(_ALPHA)
+    useful = without_fees(mined, fees).non_redundant()
     shown = useful.top(_N_RULES)
-    findings = _findings(solid if len(solid) else solid_pairs)
+    holds_up = (shown.numbers("adjusted_p") <= _ALPHA) & ~habits(shown, baskets)
+    solid = shown.take(np.flatnonzero(holds_up))
+    findings = _findings(baskets, solid if len(solid) else solid_pairs)
     bundles = choose_bundles(baskets, solid_pairs, _N_BUNDLES)
     products = mine_itemsets(baskets, min_count=1, max_len=1).top(None)
+    partners = _partners(solid_pairs, products)
     return Report(
-        title=title or "What is bought together",
+        title=str(title or "What is bought together"),
         source=baskets.source,
         facts=_facts(baskets),
         findings=findings,
-        verdict=_verdict(baskets, findings),
+        verdict=_verdict(baskets, findings, pairs),
         bundles=bundles,
         bundle_columns=RULE_COLUMNS + (_MONEY_COLUMNS if "open_value" in bundles.columns else []),
-        bundle_notes=bundle_notes(baskets, bundles),
-        rules=_table(shown).with_columns(holds_up=shown.numbers("adjusted_p") <= _ALPHA),
-        partners=_table(_partners(solid_pairs, products)),
+        bundle_notes=bundle_notes(bundles) + fee_notes(baskets, fees),
+        rules=_table(shown).with_columns(holds_up=holds_up),
+        partners=_table(partners.take(np.flatnonzero(~habits(partners, baskets)))),
         products=products,
         solid_rules=solid,
         solid_pairs=solid_pairs,
@@ -130,8 +134,8 @@ def _method(mined: Rules, n_useful: int, n_shown: int, pair_count: int) -> list[
         f"{n_useful:,} say more than a simpler rule does, and the table lists {listed}.",
         f"Bundles and the look-up draw on the pairs that are in at least {counted(pair_count, 'basket')}.",
         "A pattern holds up if it passes Fisher's exact test, corrected for all the patterns that were searched, so "
-        f"that chance alone would let any through less than {percent(_ALPHA)} of the time. The test takes baskets to "
-        "be independent, so a few customers who repeat an order can carry a pattern.",
+        f"that chance alone would let any through less than {percent(_ALPHA)} of the time. Where customers are "
+        "known, a pattern that is mostly one customer's repeated order does not count.",
         "Lift is how many times as often the products are together as they would be by chance.",
     ]
 
@@ -151,20 +155,21 @@ def _facts(baskets: Baskets) -> dict[str, str]:
     return facts
 
 
-def _findings(rules: Rules) -> list[Finding]:
+def _findings(baskets: Baskets, rules: Rules) -> list[Finding]:
     """Strong rules about different products. Leverage favours bestsellers, so sureness counts too."""
-    merit = rules.numbers("leverage") * rules.numbers("certainty")
-    best = rules.take(np.argsort(-merit, kind="stable")[:_N_RULES])
+    order = order_by(-rules.numbers("leverage") * rules.numbers("certainty"))
+    best = rules.take(choose_apart(baskets, rules, order, _N_FINDINGS))
     rows = best.frame([*Rules.set_columns, "antecedent_count", "confidence", "consequent_support"]).rows()
-    chosen = (rows[row] for row in without_overlap(([*row[0], *row[1]] for row in rows), _N_FINDINGS))
-    return [Finding(list(map(printable, left)), printable(right[0]), *figures) for left, right, *figures in chosen]
+    return [Finding(list(map(printable, left)), printable(right[0]), *figures) for left, right, *figures in rows]
 
 
-def _verdict(baskets: Baskets, findings: list[Finding]) -> str:
+def _verdict(baskets: Baskets, findings: list[Finding], pairs: Rules) -> str:
     if findings:
         return "These patterns are too strong for chance. They show association, not that one product sells another."
-    why = "Products are together about as often as chance would have it."
-    if len(baskets) < _FEW_BASKETS:
+    why = f"The pairs that are in {pairs.min_count:,} baskets or more are no commoner than chance could make them."
+    if not len(pairs):
+        why = f"No two products are together in as many as {counted(pairs.min_count, 'basket')}, the threshold."
+    elif len(baskets) < _FEW_BASKETS:
         why = "That is too few to tell any but the strongest pattern from chance."
     return f"Nothing that holds up was found in {counted(len(baskets), 'basket')}. {why}"
 
@@ -174,7 +179,7 @@ def _partners(pairs: Rules, products: Itemsets) -> Rules:
     rank_of = np.full(len(products.origin.catalogue), N_PRODUCTS)
     rank_of[products.sets.codes[:N_PRODUCTS]] = np.arange(min(len(products), N_PRODUCTS))
     ranks = rank_of[pairs.sets_of("antecedent").codes]
-    order = np.lexsort((pairs.numbers("consequent_support") - pairs.numbers("confidence_lower"), ranks))
+    order = order_by(ranks, pairs.numbers("consequent_support") - pairs.numbers("confidence_lower"))
     ranks = ranks[order]
     return pairs.take(
         order[(np.arange(len(order)) - np.searchsorted(ranks, ranks) < _N_PARTNERS) & (ranks < N_PRODUCTS)]

@@ -25,6 +25,7 @@ def write(report: Report, file: IO[bytes]) -> None:
         figures["How much more often than chance"] = report.solid_pairs.plot("heatmap")
     captions = {title: figure.layout.title.subtitle.text for title, figure in figures.items()}
     data = {
+        "pairCount": report.solid_pairs.min_count,
         "nBaskets": report.products.n_baskets,
         "bundles": _table(report.bundles, report.bundle_columns),
         "rules": {**_table(report.rules, RULE_COLUMNS), "holdsUp": report.rules["holds_up"].to_list()},
@@ -43,7 +44,7 @@ def write(report: Report, file: IO[bytes]) -> None:
 
 def _table(frame: pl.DataFrame, columns: list[Column]) -> dict[str, Any]:
     def cell(value: Any, column: Column) -> Any:
-        return printable(value) if column.form == "text" else float(f"{value:.10g}")
+        return printable(value) if column.form == "text" else value and float(f"{value:.10g}")
 
     rows = frame.select(column.name for column in columns).rows()
     return {

@@ -201,12 +201,10 @@ def _colours(title: str, values: Array) -> dict[str, Any]:
     """A colour scale that a few extreme values do not wash out."""
     finite = values[np.isfinite(values)]
     low, high = np.quantile(finite, [0, 0.95]) if len(finite) else (0, 1)
-    return {
-        "colorscale": style.SCALE,
-        "cmin": low,
-        "cmax": high,
-        "colorbar": {"title": title, "thickness": 10, "outlinewidth": 0},
-    }
+    ticks = np.linspace(low, high, 5)
+    texts = [f"{tick:.3g}{'+' if tick == high and (finite > high).any() else ''}" for tick in ticks]
+    bar = {"title": title, "thickness": 10, "outlinewidth": 0, "tickvals": ticks, "ticktext": texts}
+    return {"colorscale": style.SCALE, "cmin": low, "cmax": high, "colorbar": bar}
 
 
 #: Each kind of plot, the default first, with how many results, pairs or items it draws unless told.

@@ -18,7 +18,10 @@ def plain(text: Any) -> str:
 
 
 def wrapped(text: Any, width: int, max_lines: int | None = 2) -> str:
-    return "<br>".join(map(plain, textwrap.wrap(printable(text), width, max_lines=max_lines, placeholder="…")))
+    lines = textwrap.wrap(printable(text), width)
+    if max_lines and len(lines) > max_lines:
+        lines[max_lines - 1 :] = [" ".join(lines[max_lines - 1 :])[: width - 1] + "…"]
+    return "<br>".join(map(plain, lines))
 
 
 def figure(traces: list[Any], title: str, subtitle: str, height: int, **layout: Any) -> go.Figure:

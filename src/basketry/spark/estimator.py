@@ -1,8 +1,7 @@
 """The `pyspark.ml` estimator and its model."""
 
-import functools
 import posixpath
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
@@ -117,8 +116,9 @@ class FPGrowthModel(Model, FPGrowthParams, util.MLReadable["FPGrowthModel"], uti
         )
         learnt = self.freqItemsets.schema["items"].dataType
         assert isinstance(learnt, ArrayType)
-        predict = functools.partial(workers.predict, adviser, labels, to_arrow_type(learnt))
-        column = F.arrow_udf(lambda batch: predict(batch), learnt)(carts.cast(ArrayType(learnt.elementType)))  # type: ignore[call-overload]
+        list_type, arrow_udf = to_arrow_type(learnt), cast(Any, F.arrow_udf)
+        predict = arrow_udf(lambda batch: workers.predict(adviser, labels, list_type, batch), learnt)
+        column = predict(F.transform(carts, lambda item: item.try_cast(learnt.elementType)))
         return dataset.withColumn(self.getPredictionCol(), column)
 
     def write(self) -> util.MLWriter:

@@ -29,6 +29,8 @@ class FrequentItems(NamedTuple):
 
 
 def items_column(dataset: DataFrame, name: str) -> Column:
+    if not isinstance(dataset, DataFrame):
+        raise InputError(f"This estimator takes a Spark DataFrame, not one of {type(dataset).__module__}.")
     if name not in dataset.columns:
         raise InputError(
             f'No column "{name}" in the DataFrame (given as itemsCol). Its columns: {listed(dataset.columns)}.'

@@ -35,7 +35,7 @@ function sortableTable(id, columns) {
     body.replaceChildren();
     for (const row of [...rows].sort(order).slice(0, limit)) {
       const line = add(body, "tr", "", row.holdsUp === false ? "unproven" : "");
-      columns.forEach(({ form, heading }, at) => (add(line, "td", FORMS[form](row[at]), form).dataset.heading = heading));
+      columns.forEach(({ form, heading }, at) => (add(line, "td", row[at] === null ? "no price" : FORMS[form](row[at]), form).dataset.heading = heading));
     }
   }
 
@@ -88,7 +88,7 @@ function setUpLookUp() {
     const tests = [(name) => name === typed, (name) => folded(name) === folded(typed), (name) => folded(name).includes(folded(typed))];
     const [name, count] = tests.map((test) => data.products.find(([other]) => test(other))).find(Boolean) ?? [];
     const partners = rows.filter((row) => row[FIRST] === name).map((row) => row.slice(SECOND));
-    const outcome = partners.length ? "It is often bought with these:" : "Nothing goes with it clearly more often than chance.";
+    const outcome = partners.length ? "It is often bought with these:" : `No pair with it is both in ${whole(data.pairCount)} baskets or more and clearly beyond chance.`;
     byId("answer").textContent = count
       ? `${name} is in ${whole(count)} of ${whole(data.nBaskets)} baskets. ${outcome}`
       : `None of the ${whole(data.products.length)} products listed here has that in its name.`;
