@@ -14,6 +14,7 @@ import oracle
 import pytest
 
 import basketry as bk
+from basketry.engine.threads import in_threads
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
@@ -82,6 +83,21 @@ def test_ctrl_c_stops_mining_and_leaves_the_process_usable(n_jobs):
         bk.count_itemsets(endless, min_count=1, n_jobs=n_jobs)
     assert time.monotonic() - sent[0] < 5  # The search would never end; this is no measure of speed.
     assert bk.count_itemsets(endless, min_count=89) == 90
+
+
+@posix_only
+def test_ctrl_c_does_not_wait_for_work_that_cannot_stop():
+    release, finished = threading.Event(), []
+
+    def work(_part):
+        os.kill(os.getpid(), signal.SIGINT)
+        finished.append(release.wait(20))
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        in_threads(work, [0], 1, bytearray(1))
+    assert finished == []
+    release.set()
 
 
 def test_the_cache_is_reused_and_survives_damage_and_a_race(tmp_path):

@@ -1,10 +1,15 @@
 """Sorting rows by numbers, and by the labels of sets."""
 
+import functools
+
 import numpy as np
 import pyarrow as pa
 
 from basketry.catalogue import arrow_view
 from basketry.engine.sets import Array, Sets, stable_order
+from basketry.engine.threads import in_threads
+
+_QUICK_SORT = 1 << 18
 
 
 def order_by(*keys: Array) -> Array:
@@ -26,5 +31,7 @@ def sort_order(values: Array, tie_breaks: list[Sets]) -> Array:
         buffers = [None, pa.py_buffer(sets.offsets * width), pa.py_buffer(sets.codes.astype(f">u{width}"))]
         columns.append(pa.Array.from_buffers(pa.large_binary(), sets.size, buffers))
     keys = pa.record_batch(columns, names=[str(number) for number in range(len(columns))])
-    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.schema.names])
+    sort = functools.partial(pc.sort_indices, sort_keys=[(name, "ascending") for name in keys.schema.names])
+    # A long sort goes to another thread, so that Ctrl-C need not wait for it.
+    (order,) = in_threads(sort, [keys], 1, bytearray(1) if len(values) > _QUICK_SORT else None)
     return np.frombuffer(order.buffers()[1], np.int64, len(order))

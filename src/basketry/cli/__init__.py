@@ -58,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             sys.exit(141)
         _fail(str(error), 1)
     except KeyboardInterrupt:
-        sys.exit(130)
+        os._exit(130)  # Any draft of a file is gone by now, and a usual exit would wait for other threads.
 
 
 def _fail(message: str, status: int) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -37,7 +38,8 @@ def in_threads(
     finally:
         if stopped is not None:
             stopped[0] = 1
-        pool.shutdown(cancel_futures=True)
+        # Ctrl-C does not wait for a part that cannot poll, such as a compilation. It ends by itself, unheeded.
+        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
 
 
 def share_out(work: Callable[[Iterator[Part]], Result], parts: Iterable[Part], n_threads: int) -> list[Result]:
