@@ -89,3 +89,41 @@ def test_baskets_can_be_narrowed_but_not_read_again(baskets):
     assert list(bk.read(baskets, exclude="coffee", max_size=1)) == [["tea"], ["jam"]]
     with pytest.raises(bk.SettingError, match="item= cannot apply"):
         bk.read(baskets, item="price")
+
+
+@pytest.mark.parametrize("rows", [3, [10**6], [0.5], [True], [[0], [1, 2]], "tea"])
+def test_take_refuses_what_is_no_choice_of_rows(baskets, rows):
+    with pytest.raises(bk.SettingError):
+        baskets.take(rows)
+
+
+@pytest.mark.parametrize("mapping", ["GoodsTypes.csv", str.upper])
+def test_relabel_refuses_what_is_no_mapping(baskets, mapping):
+    with pytest.raises(bk.SettingError, match="a dict or a table"):
+        baskets.relabel(mapping)
+
+
+def test_a_column_name_may_be_in_another_case(baskets):
+    assert baskets.column("COUNTRY").to_list() == ["FR", "ES", "FR"]
+    assert len(baskets.filter(pl.col("Country") == "FR")) == 2
+
+
+def test_indexing_follows_iteration():
+    weighted = bk.read([["tea"], ["jam", "tea"], []], weight=[2, 3, 1])
+    rows = list(weighted)
+    assert weighted.shape == (6,)
+    assert [weighted[at] for at in range(-6, 6)] == rows * 2
+    assert list(weighted[1:4]) == rows[1:4]
+    assert list(weighted[::-2]) == rows[::-2]
+    assert list(weighted[np.array([4, 0, 0, 5])]) == [rows[4], rows[0], rows[0], rows[5]]
+    assert list(weighted[[]]) == []
+    with pytest.raises(IndexError):
+        weighted[6]
+
+
+def test_scikit_learn_can_split_baskets():
+    from sklearn.model_selection import GridSearchCV, cross_val_score
+
+    weighted = bk.read([["jam", "tea"], ["egg", "ham"]] * 6, weight=[3] * 12)
+    assert cross_val_score(bk.Recommender(), weighted, cv=3).tolist() == [1, 1, 1]
+    assert GridSearchCV(bk.Recommender(), {"min_count": [1, 2]}, cv=3).fit(weighted).best_score_ == 1

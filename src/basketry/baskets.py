@@ -41,6 +41,10 @@ class Deferred(Generic[Value]):
         return self._value
 
 
+class _NoSuchPosition(SettingError, IndexError):
+    """Python's own sequence tools expect an IndexError."""
+
+
 class Money(NamedTuple):
     amounts: Array  # float64, one for each entry of the baskets' codes
     notes: list[str]
@@ -107,6 +111,22 @@ class Baskets:
                 basket = [labels[code] for code in sorted(codes[first:last])]
                 yield from map(list, itertools.repeat(basket, weight))
 
+    def __getitem__(self, key: Any) -> Any:
+        """One basket as a list, or `Baskets` for a slice, positions or a mask. Positions are those of iteration."""
+        if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:  # as scikit-learn asks
+            key = key[0]
+        if isinstance(key, int | np.integer):
+            return next(iter(self[[int(key)]]))
+        rows = np.searchsorted(np.cumsum(self.weights), _positions(key, len(self)), side="right")
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        taken = self.take(rows[starts])
+        taken.weights = np.diff(starts, append=len(rows))
+        return taken
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
     def __repr__(self) -> str:
         n_items = int(np.count_nonzero(self.item_counts))
         return f"<Baskets: {counted(len(self), 'basket')} of {counted(n_items, 'item')}, from {self.source}>"
@@ -161,7 +181,7 @@ class Baskets:
 
     def take(self, rows: Array, *, note: str | None = None) -> "Baskets":
         """The rows at some positions, or where a mask is true. Item codes stay the same."""
-        rows = np.arange(self.sets.size)[rows]
+        rows = _positions(rows, self.sets.size)
         offsets, codes = self.sets
         if np.all(rows[1:] > rows[:-1]) and self.sets.lengths()[rows].sum() == len(codes):
             sets = Sets(np.append(offsets[rows], len(codes)), codes)  # Only empty rows go, so nothing is copied.
@@ -241,8 +261,10 @@ class Baskets:
         return Baskets(sets, weights, catalogue, notes, source=self.source, extras=extras)
 
     def column(self, name: str) -> pl.Series:
-        """One column of `details`."""
+        """One column of `details`, whose name may be in another case."""
         columns = self._extras.columns
+        alike = [known for known in columns if known.casefold() == str(name).casefold()]
+        name = alike[0] if len(alike) == 1 else name
         if name not in columns:
             known = f"They have {listed(columns)}. " if columns else ""
             raise SettingError(f'The baskets have no column "{name}". {known}Read it with keep="{name}".')
@@ -250,8 +272,31 @@ class Baskets:
         return (times if times and name == self._extras.time_column else columns[name]).get()
 
 
+def _positions(key: Any, size: int) -> Array:
+    """A slice, a mask, or positions that may count from the end, as positions from 0."""
+    try:
+        given = np.arange(*key.indices(size)) if isinstance(key, slice) else np.asarray(key)
+    except (TypeError, ValueError):
+        given = np.asarray(None)
+    if given.ndim != 1 or (len(given) and given.dtype.kind not in "biu"):
+        raise SettingError(f"Baskets are chosen by a list of whole positions, a mask or a slice, not by {key!r:.60}.")
+    if given.dtype == bool:
+        if len(given) != size:
+            raise SettingError(f"The mask has {counted(len(given), 'value')}, and must have {size:,}.")
+        return np.flatnonzero(given)
+    if len(outside := given[(given < -size) | (given >= size)]):
+        raise _NoSuchPosition(f"There is no position {outside[0]:,} among {size:,}.")
+    given = given.astype(np.int64)
+    return np.where(given < 0, given + size, given)
+
+
 def _pairs(mapping: Any) -> Iterator[tuple[Any, Any]]:
     if not hasattr(mapping, "columns"):
+        if not hasattr(mapping, "items"):
+            raise SettingError(
+                f"relabel takes a dict or a table of two columns, not {mapping!r:.60}. "
+                "Read a file into a table first, and apply a function to `labels` to make a dict."
+            )
         return iter(mapping.items())
     if len(mapping.columns) != 2:
         raise SettingError("A table for relabel needs two columns: the items, then their new names.")

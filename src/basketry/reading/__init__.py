@@ -11,19 +11,22 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from basketry.baskets import Baskets
+from basketry.baskets import Baskets, Deferred
 from basketry.display import listed
+from basketry.engine.sets import Array
 from basketry.errors import InputError, SettingError
+from basketry.reading.columns import to_arrow
 from basketry.reading.draft import Draft, finish, narrow
 from basketry.reading.files import are_files, open_files
-from basketry.reading.frames import is_a, onehot_matrix, open_frame, open_records
+from basketry.reading.frames import is_a, is_frame, onehot_matrix, open_frame, open_frames, open_records
 from basketry.reading.lines import read_lines
 from basketry.reading.objects import encode_rows
 from basketry.reading.options import Options
 from basketry.reading.planning import make_plan
 from basketry.reading.rows import given_weights, read_matrix, read_rows
+from basketry.reading.samples import could_be_lines
 from basketry.reading.scanning import check_alike
-from basketry.reading.tables import Table
+from basketry.reading.tables import SAMPLE_ROWS, Table
 
 __all__ = ["as_baskets", "read", "read_items"]
 
@@ -60,7 +63,8 @@ def read(
 
     Args:
         source: A path, a glob, a list of paths, an open file, or "-" for standard input; an iterable of
-            baskets; a pandas, Polars or Arrow table or column; a NumPy or SciPy matrix; or `Baskets`.
+            baskets; a pandas, Polars or Arrow table or column, or an iterable of tables; a NumPy or SciPy
+            matrix; or `Baskets`.
         layout: "lists" (a basket a row), "lines" (an order line a row), "onehot" (a column for each item)
             or "table" (columns of categories, whose items are `column=value`).
         basket: The column, or columns, that identify a basket.
@@ -153,12 +157,14 @@ def _read_objects(source: Any, options: Options) -> Baskets:
         )
     if isinstance(source, bytes) or not isinstance(source, Iterable):
         raise InputError(
-            f"Cannot read baskets from a {type(source).__name__}. Pass a path, a table, or lists of items."
+            f"Cannot read baskets from the type {type(source).__name__}. Pass a path, a table, or lists of items."
         )
     rows = iter(source)
     first = list(itertools.islice(rows, 1))
     if first and isinstance(first[0], os.PathLike):  # as `Path.glob` gives them
         return _read_tables(open_files(sorted([*first, *rows]), options), options)
+    if first and is_frame(first[0]):
+        return _read_tables(open_frames(itertools.chain(first, rows)), options)
     if first and (_is_record(first[0]) or options.layout not in (None, "lists") or options.all_columns()):
         return _read_tables([open_records([*first, *rows])], options)
     runs, labels = encode_rows(source if isinstance(source, list) else itertools.chain(first, rows))
@@ -166,4 +172,13 @@ def _read_objects(source: Any, options: Options) -> Baskets:
     is_rectangle = len(lengths) > 1 and lengths.min() == lengths.max() > 2
     if options.layout is None and is_rectangle and len(labels) == 2 and set(labels.to_pylist()) == {0, 1}:
         draft.notes.append('Read 0 and 1 as two items. If they mark items, pass layout="onehot".')
+    elif options.layout is None and len(lengths) > 3 and 2 <= lengths[0] <= 12 and lengths.min() == lengths.max():
+        top = runs.slice(0, min(runs.size, SAMPLE_ROWS)).codes.reshape(-1, lengths[0])
+        draft.notes.append(Deferred(_lines_note, top.T.copy(), labels))
     return finish(draft, "the data", options)
+
+
+def _lines_note(columns: Array, labels: pa.Array) -> list[str]:
+    if not could_be_lines([labels.take(to_arrow(codes)).to_pylist() for codes in columns], numbers_suffice=False):
+        return []
+    return ["Read each row as a basket. If the rows are order lines, give the positions, as in basket=0, item=1."]

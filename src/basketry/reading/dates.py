@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from basketry.engine.sets import Array
 from basketry.errors import InputError
-from basketry.reading.columns import TEXT, Column, is_text, scalar, trimmed, whole
+from basketry.reading.columns import TEXT, Column, is_text, scalar, to_arrow, trimmed, whole
 from basketry.reading.numbers import UNKNOWN
 
 _DAY_AND_CLOCK = r"(?s)^(?P<day>.*?)(?:[T ,]+(?P<clock>\d{1,2}:\d\d.*))?$"
@@ -48,6 +48,22 @@ def parse_times(name: str, columns: list[pa.Array], where: str, order: str | Non
     seconds = _day_seconds(days.values.to_pylist(), where, order)[days.codes] + clock_seconds[clocks.codes]
     moments = np.round(seconds * 1000).astype("datetime64[ms]").astype("datetime64[us]")
     return pl.Series(name, moments[codes])
+
+
+def day_codes(cells: pa.Array) -> Array:
+    """A code for each cell that is the same on the same day, however days are spelt; -1 where none shows."""
+    codes, values = Column.encode(cells)
+    texts = trimmed(whole(values).cast(TEXT)).fill_null(scalar(""))
+    days = Column.encode(pc.extract_regex(texts, _DAY_AND_CLOCK).field("day"))
+    keys = Column.encode(to_arrow(list(map(_day_key, days.values.to_pylist())), pl.String))
+    return keys.known_codes()[days.codes][codes]
+
+
+def _day_key(text: str) -> str | None:
+    if re.fullmatch(r"\d+(\.\d*)?", text) and not re.fullmatch(r"(19|20)\d{6}", text):
+        seconds = _counted_time(float(text))
+        return None if seconds is None else str(seconds // 86_400)
+    return None if ":" in text or text.lower() in UNKNOWN else text
 
 
 def _day_seconds(texts: list[str], where: str, order: str | None) -> Array:

@@ -49,8 +49,9 @@ class DelimitedTable(Grid):
         except csv.Error as error:
             next(sound_blocks(file, self._sep, 0), None)  # A broken quote is the likely cause; this says where.
             raise InputError(f"Cannot read {file.name}: {error}. Check its separator, or pass sep=.") from None
-        is_fimi = self._sep == " " and options.layout in (None, "lists") and not options.all_columns()
-        super().__init__(file.name, rows, options, only_lists=is_fimi)
+        only_lists = self._sep == " " and options.layout in (None, "lists") and not options.all_columns()
+        self.is_fimi = only_lists and ".dat" in file.suffixes
+        super().__init__(file.name, rows, options, only_lists=only_lists)
         above = preamble[0] + "".join(lines[: ends[self.first_row]])
         self._skip = len(above.encode())
         self._not_items: list[int] = []

@@ -14,6 +14,7 @@ from basketry.engine.sets import Array
 from basketry.errors import InputError
 from basketry.reading.columns import Column, blanked, concat, is_blank, is_text, to_arrow, trimmed, whole
 from basketry.reading.dates import parse_times
+from basketry.reading.grouping import count_varied
 from basketry.reading.naming import spellings
 from basketry.reading.numbers import UNKNOWN, as_weights, column_numbers, numbers
 from basketry.reading.options import Options
@@ -88,10 +89,7 @@ class Details:
         if self.owners is None or len(self.owners) == self.n_baskets or pa.types.is_nested(self._run_cells(name).type):
             return 0
         codes = Column.encode(self._run_cells(name)).known_codes()
-        owners, codes = self.owners[codes >= 0], codes[codes >= 0]
-        chosen = np.zeros(self.n_baskets, np.int64)
-        chosen[owners] = codes
-        return len(np.unique(owners[chosen[owners] != codes]))
+        return count_varied(self.owners, codes, self.n_baskets)
 
     def _varied_note(self, name: str) -> list[str]:
         n_varied = self._count_varied(name)

@@ -8,12 +8,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from basketry.errors import InputError
+from basketry.errors import InputError, SettingError
 from basketry.reading.options import Options
 from basketry.reading.tables import Table
 from basketry.reading.text import File
 
 _JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*(["\[\]{]|-?\d+\s*(,|\]\s*$)))', re.MULTILINE)
+#: Text formats that would otherwise pass for basket lists.
+_OTHER_FORMATS = {
+    "HTML or XML": re.compile(rb"\s*<(!doctype|\?xml|!--|(html|head|body|meta|style|div|table)[\s>])", re.IGNORECASE),
+    "ARFF": re.compile(rb"(\s*%[^\n]*\n)*\s*@relation\s", re.IGNORECASE),
+}
 
 
 def are_files(source: Any) -> bool:
@@ -65,10 +70,15 @@ def _open(file: File, options: Options) -> list[Table]:
         from basketry.reading.workbooks import open_workbook
 
         return open_workbook(file, options)
+    if options.sheet is not None:
+        raise SettingError(f"sheet= goes with workbooks, and {file.name} is not one.")
     from basketry.reading.typed_files import JsonTable, ParquetTable
 
     if magic == b"PAR1":
         return [ParquetTable(file)]
+    for form, start in _OTHER_FORMATS.items():
+        if start.match(file.start):
+            raise InputError(f"{file.name} holds {form}, which cannot be read. Save its table as CSV or .xlsx.")
     if (
         file.start.strip()
         and options.sep is None

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,8 @@ class MemoryTable(Table):
 
     def __init__(self, name: str, headings: Sequence[Any], cells: Sequence[Any], *, headed: bool = True) -> None:
         super().__init__(name, headings, headed=headed)
-        self._cells = dict(zip(self.columns, cells, strict=True))
+        unmasked = (column.tolist() if is_a(column, "numpy.ma", "MaskedArray") else column for column in cells)
+        self._cells = dict(zip(self.columns, unmasked, strict=True))
         self._n_rows = len(cells[0]) if len(cells) else 0
 
     def head(self, n_rows: int) -> dict[str, list[Any]]:
@@ -51,7 +52,7 @@ class LazyTable(Table):
 
     def loads(self, columns: Sequence[str], coded: Collection[str] = ()) -> Iterator[Load]:
         for frame in self._frame.select(pl.col(list(columns))).collect_batches(chunk_size=BATCH_ROWS):
-            yield functools.partial(dict, {name: frame[name].to_arrow() for name in columns})
+            yield functools.partial(dict, {name: _from_polars(frame[name]) for name in columns})
 
 
 def open_frame(source: Any) -> Table | None:
@@ -76,8 +77,24 @@ def open_frame(source: Any) -> Table | None:
     if isinstance(source, np.ndarray) and source.dtype.names:
         return MemoryTable("the table", source.dtype.names, [source[name] for name in source.dtype.names])
     if isinstance(source, np.ndarray) and source.ndim == 2:
-        return MemoryTable("the matrix", range(source.shape[1]), list(np.asarray(source).T), headed=False)
+        matrix = source if is_a(source, "numpy.ma", "MaskedArray") else np.asarray(source)
+        return MemoryTable("the matrix", range(source.shape[1]), list(matrix.T), headed=False)
     return None
+
+
+def is_frame(source: Any) -> bool:
+    return isinstance(source, pl.DataFrame | pl.LazyFrame | pa.Table | pa.RecordBatch) or is_a(
+        source, "pandas", "DataFrame"
+    )
+
+
+def open_frames(frames: Iterable[Any]) -> list[Table]:
+    tables = []
+    for frame in frames:
+        if not is_frame(frame) or (table := open_frame(frame)) is None:
+            raise InputError(f"Cannot read tables together with a value of type {type(frame).__name__}.")
+        tables.append(table)
+    return tables
 
 
 def open_records(rows: list[Any]) -> Table:
@@ -108,6 +125,8 @@ def onehot_matrix(source: Any) -> tuple[Sets, list[Any]] | None:
         runs = Sets.from_lengths(np.diff(matrix.indptr), matrix.indices)
         return runs.keep_entries(matrix.data > 0), list(range(source.shape[1]))
     if is_a(source, "pandas", "DataFrame") and len(source.columns) and all(map(_is_sparse, source.dtypes)):
+        if any(source.index.names) and not source.index.is_unique:  # Rows may have to be joined.
+            return None
         arrays = [column.array for _, column in source.items()]
         marked = [array.sp_index.to_int_index().indices[array.sp_values > 0] for array in arrays]
         columns = np.repeat(np.arange(len(marked)), list(map(len, marked)))
@@ -167,10 +186,21 @@ def _sliceable(cells: Any) -> Any:
     return cells
 
 
+def _from_polars(cells: pl.Series) -> pa.Array:
+    """Arrow has no integers of 128 bits."""
+    if cells.dtype in (pl.Int128, pl.UInt128):
+        narrow = cells.cast(pl.Int64, strict=False)
+        cells = narrow if narrow.null_count() == cells.null_count() else cells.cast(pl.String)
+    try:
+        return cells.to_arrow()
+    except pa.ArrowException:
+        raise InputError(f'Cannot read column "{cells.name}" as {cells.dtype}. Cast it to Int64 or String.') from None
+
+
 def _slice(cells: Any, start: int, stop: int) -> pa.Array:
     part = cells[start:stop]
     if isinstance(part, np.ndarray):
         return to_arrow(part)
     if isinstance(part, pl.Series):
-        return part.to_arrow()
+        return _from_polars(part)
     return unchunked(part) if isinstance(part, pa.ChunkedArray) else part

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 
 from basketry.display import counted, listed
 from basketry.reading.columns import scalar, to_arrow, to_numpy
-from basketry.reading.headings import are_positions, heading_key, meaning_of, numbered
+from basketry.reading.headings import are_of_result, are_positions, heading_key, meaning_of, numbered
 from basketry.reading.numbers import as_count
 from basketry.reading.options import Options
 from basketry.reading.samples import counts_in
 from basketry.reading.tables import Batch, Load, Table
+from basketry.reading.totals import says_total
 
 Row = list[str]
 #: How far down a header may be, below titles and the like.
@@ -137,7 +138,11 @@ def _has_known_names(row: Row, below: list[Row], widest_yet: int) -> bool:
     names = [cell for cell in row if cell]
     meanings = [meaning_of(name) for name in names[:100]]
     known = set(meanings) - {None}
-    if len(known) > 1 or (len(numbered(row)) > 1 and len(row) >= max(map(len, below), default=0)):
+    if (
+        len(known) > 1
+        or are_of_result(names)
+        or (len(numbered(row)) > 1 and len(row) >= max(map(len, below), default=0))
+    ):
         return True
     if len(names) == widest_yet == 1:
         return meanings[0] == "item" or names[0].lower() in (
@@ -154,6 +159,8 @@ def _stands_alone(rows: list[Row], position: int) -> bool:
     """Whether the cells of a row occur in no other row below. Items come again; headings hardly do."""
     below = {cell.casefold() for row in rows[position + 1 :] if row != rows[position] for cell in row}
     cells = [cell for cell in rows[position] if cell and not cell.isdigit()]
+    if cells and says_total(cells[-1], or_all=True) and rows[-1][0] == cells[-1]:
+        cells.pop()  # A pivot table has the one word over its last column and before its last row.
     n_again = sum(cell.casefold() in below for cell in cells)
     return n_again <= len(cells) // 8 and (bool(cells) or are_positions([cell for cell in rows[position] if cell]))
 

@@ -21,6 +21,7 @@ from basketry.errors import InputError
 from basketry.reading.columns import (
     Column,
     Joiner,
+    blanked,
     changes,
     decoded,
     is_blank,
@@ -30,13 +31,16 @@ from basketry.reading.columns import (
 )
 from basketry.reading.details import DETAIL_ROLES, Details
 from basketry.reading.draft import Draft, check_size
+from basketry.reading.grouping import check_restarts, filled_down
 from basketry.reading.money import Sales
 from basketry.reading.naming import Descriptions, name_items
 from basketry.reading.numbers import numbers
 from basketry.reading.options import Options
 from basketry.reading.plans import Plan
+from basketry.reading.samples import inner_separator
 from basketry.reading.scanning import scan
 from basketry.reading.tables import Batch
+from basketry.reading.totals import says_total
 
 _LINE_ROLES = ("item", "label", "described", "quantity", "price")
 
@@ -52,14 +56,16 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
     plan = plans[0]
     details = Details.of(plan, options)
     offsets, run_tables, lines = _gather(plans, details)
-    ids = Column.zip([details.run_ids(name) for name in plan.basket])
+    notes: list[Note] = []
+    ids, totals = _basket_ids(plan, details, offsets, run_tables, notes)
+    if not options.columns("basket"):
+        check_restarts(plans, ids)
     details.owners, details.n_baskets = ids.codes, len(ids.values)
 
     items = lines["item"]
     runs = Sets(offsets, items.codes.astype(np.uint32))
     labels = pa.concat_arrays([items.values, pa.nulls(1, items.values.type)])
-    notes: list[Note] = []
-    left_out = _incomplete_lines(items, ids, runs, notes)
+    left_out = _incomplete_lines(items, ids, runs, totals, notes)
     if plan.quantity:
         returns = _returns(lines["quantity"], left_out, plan.where("quantity"), options, notes)
         left_out = np.concatenate([left_out, returns])
@@ -86,6 +92,10 @@ def read_lines(plans: list[Plan], options: Options) -> Draft:
         notes.append(f"Left out {counted(int(n_empty), 'order')} with no purchase line.")
     if runs.size > 1 and runs.size == len(runs.codes):
         notes.append(f"No two lines share a value of {listed(plan.basket)}. Check that it identifies baskets.")
+        if sep := inner_separator(items.values[:10_000].to_pylist()):
+            notes.append(
+                f'If a cell of {listed(plan.item)} lists items with "{sep}" between them, pass layout="lists".'
+            )
     if n_shared := _count_shared(ids, run_tables):
         notes.append(f"Joined the lines of {counted(n_shared, 'basket')} whose id is in more than one file or sheet.")
     weights = details.weights(plan, unwanted) if plan.weight else None
@@ -136,15 +146,47 @@ def _read_batch(batch: Batch, plan: Plan, names: list[str]) -> _Part:
     return _Part(id(plan.table), lengths, dict(zip(names, details, strict=True)), lines)
 
 
-def _incomplete_lines(items: Column, ids: Column, runs: Sets, notes: list[Note]) -> Array:
+def _basket_ids(
+    plan: Plan, details: Details, offsets: Array, n_runs: list[int], notes: list[Note]
+) -> tuple[Column, Array]:
+    """The basket of each run, and the positions of the lines of totals, which belong to none."""
+    columns = [details.run_ids(name) for name in plan.basket]
+    ids, totals = Column.zip(columns), _total_runs(columns[0], offsets, n_runs)
+    if len(columns) == 1 and (filled := filled_down(ids, offsets)):
+        ids = filled
+        notes.append(
+            f"Each value of {listed(plan.basket)} is on one line only, as merged cells leave it, "
+            "so the lines below it with none were taken for the same basket."
+        )
+    if len(totals):
+        ids = Column(ids.codes, blanked(ids.values, tally(ids.codes[totals], len(ids.values)) > 0))
+        notes.append(f"Left out {counted(len(totals), 'row')} of totals.")
+    return ids, offsets[totals]
+
+
+def _total_runs(ids: Column, offsets: Array, n_runs: list[int]) -> Array:
+    """The single lines at the end of a table that have "Total" for an id. Blank rows or a footer may follow."""
+    last = {run for end in np.cumsum(n_runs).tolist() for run in range(max(end - 3, 0), end)}
+    found = [
+        run
+        for run in sorted(last)
+        if says_total(ids.values[int(ids.codes[run])].as_py()) and offsets[run + 1] - offsets[run] == 1
+    ]
+    is_only_there = bool(found) and np.isin(ids.codes, ids.codes[found]).sum() == len(found)
+    return np.array(found if is_only_there else [], np.int64)
+
+
+def _incomplete_lines(items: Column, ids: Column, runs: Sets, totals: Array, notes: list[Note]) -> Array:
     """The positions of the lines with no basket id or no item. A row with neither is a blank one."""
-    no_item, no_id = np.flatnonzero(items.blanks()), np.empty(0, np.int64)
+    no_item, no_id = np.union1d(np.flatnonzero(items.blanks()), totals), np.empty(0, np.int64)
     if (unnamed := ids.blanks()).any():
         no_id = np.flatnonzero(np.repeat(unnamed, runs.lengths()))
     either = np.union1d(no_id, no_item)
     for n_lines, lack in (len(either) - len(no_item), "no basket id"), (len(either) - len(no_id), "no item"):
         if n_lines:
             notes.append(f"Left out {counted(n_lines, 'line')} with {lack}.")
+    if len(either) - len(no_item) > max(10, 0.2 * len(runs.codes)):
+        notes.append("If a line with no basket id belongs to the order above it, fill the ids down first.")
     return either
 
 

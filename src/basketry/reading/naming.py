@@ -44,7 +44,7 @@ class Named(NamedTuple):
 def name_items(labels: pa.Array, counts: Array, tidy: bool, descriptions: Descriptions | None = None) -> Named:
     """The catalogue of some distinct labels, each written `counts` times. Blank and unused ones are no items."""
     if pa.types.is_nested(labels.type):
-        raise InputError(f"An item must be a single label, such as text or a number, not a {labels.type}.")
+        raise InputError(f"An item must be a single label, such as text or a number, not of type {labels.type}.")
     used = np.flatnonzero((counts > 0) & ~is_blank(labels))
     ids = whole(labels.take(to_arrow(used))) if len(used) else pa.nulls(0, TEXT)
     items = np.arange(len(used))

@@ -1,6 +1,5 @@
 """The options of `read`, checked once."""
 
-import codecs
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -47,14 +46,16 @@ class Options:
                 raise SettingError(f"{name} must be one of {listed(choices)}, not {value!r}.")
         if self.max_size is not None and not (isinstance(self.max_size, Integral) and self.max_size >= 1):
             raise SettingError(f"max_size must be a whole number of items, 1 or more, not {self.max_size!r}.")
+        if self.tidy not in (None, True, False):
+            raise SettingError(f"tidy must be True or False, not {self.tidy!r}.")
         if self.sep is not None:
             self.sep = _SEPARATOR_NAMES.get(self.sep, self.sep)
             if len(self.sep) != 1 or not self.sep.isascii() or self.sep in '"\r\n\0':
                 raise SettingError(f'sep must be one ASCII character, "tab" or "space", not {self.sep!r}.')
         if self.encoding is not None:
             try:
-                codecs.getincrementaldecoder(self.encoding)
-            except LookupError:
+                "".encode(self.encoding)  # This also refuses codecs that are not for text, such as "hex".
+            except (LookupError, TypeError, ValueError):
                 raise SettingError(f'Unknown encoding {self.encoding!r}. Try a name like "cp1250".') from None
 
     @property

@@ -1,27 +1,36 @@
 """Which layout a table has, and what each of its columns is for. Where that is unclear, the user is asked."""
 
+import functools
 import itertools
 from typing import Any
 
 from basketry.display import listed
 from basketry.errors import InputError, SettingError
 from basketry.reading import samples
-from basketry.reading.headings import are_positions, heading_key, numbered
+from basketry.reading.headings import are_of_result, are_positions, heading_key, numbered
+from basketry.reading.numbers import as_count
 from basketry.reading.options import ROLES, Options
 from basketry.reading.plans import Plan
 from basketry.reading.tables import Table, sample_size
+from basketry.reading.totals import says_total, total_columns
 
 _LINE_ROLES = ("label", "quantity", "price")
 _MOST_COLUMNS = {"label": 1, "quantity": 1, "price": 1, "customer": 1, "weight": 1, "time": 2}
 
 
 def make_plan(table: Table, options: Options) -> Plan:
+    if options.layout is None and are_of_result(table.columns):
+        raise InputError(
+            f"{table.name} holds mined itemsets or rules, not baskets: its columns are {listed(table.columns, 6)}. "
+            "Pass the original data, or open a result that was saved as Parquet with basketry.load. "
+            'To read the rows as baskets all the same, pass layout="lists".'
+        )
     plan = Plan(table)
     for role in ROLES:
         setattr(plan, role, [_find_column(table, name, role) for name in options.columns(role)])
         if len(getattr(plan, role)) > _MOST_COLUMNS.get(role, len(table.columns)):
             raise SettingError(f"Too many columns for {role}: {listed(getattr(plan, role))}.")
-    plan.layout = options.layout or ("lists" if table.only_lists else _recognise_layout(plan))
+    plan.layout = options.layout or _recognise_layout(plan)
     if plan.layout == "lines":
         _plan_lines(plan, options)
     else:
@@ -45,6 +54,10 @@ def _find_column(table: Table, wanted: Any, role: str) -> str:
 
 def _recognise_layout(plan: Plan) -> str:
     table = plan.table
+    if table.only_lists:
+        if not table.is_fimi and samples.could_be_lines(list(table.sample.values())):
+            raise _unclear(plan)
+        return "lists"
     if plan.columns(_LINE_ROLES):
         return "lines"
     items = plan.item or plan.free("item", "item code")
@@ -133,6 +146,9 @@ def _plan_rows(plan: Plan, options: Options) -> None:
         plan.item = _item_columns(plan, is_onehot=plan.layout == "onehot")
         if plan.layout == "onehot":
             _pass_over_remarks(plan)
+            _pass_over_numbers(plan)
+        elif options.layout is None and not (table.headed or table.is_fimi or plan.basket):
+            _pass_over_first_cells(plan, options)
     if not plan.item:
         raise InputError(f"{table.name} has no column of items. Its columns: {listed(table.columns)}.")
     _recognise_details(plan, options)
@@ -164,11 +180,55 @@ def _pass_over_remarks(plan: Plan) -> None:
             plan.notes.append(f"Passed over {listed(remarks, 5)}: such text marks no item in a one-hot table.")
 
 
+def _pass_over_numbers(plan: Plan) -> None:
+    """Totals are no items, and nor is an age or an amount among columns of yes and no."""
+    sample = plan.table.sample
+    numeric = [name for name in plan.item if not samples.are_flags([sample[name]])]
+    if not plan.table.headed or not (numeric or any(says_total(name, or_all=True) for name in plan.item)):
+        return
+    read = functools.cache(as_count)
+    counts = {
+        name: [read(cell if isinstance(cell, int | float | None) else str(cell)) or 0 for cell in sample[name]]
+        for name in plan.item
+    }
+    plan.totals = total_columns(counts)
+    numeric = [name for name in numeric if name not in plan.totals]
+    n_flags = len(plan.item) - len(plan.totals) - len(numeric)
+    measures = numeric if n_flags >= 2 and all(samples.is_measure(counts[name]) for name in numeric) else []
+    plan.item = [name for name in plan.item if name not in plan.totals + measures]
+    if plan.totals:
+        plan.notes.append(f"Passed over the totals in {listed(plan.totals)}.")
+    if measures:
+        plan.notes.append(
+            f"Passed over {listed(measures, 5)}: such numbers mark no item among columns of yes and no. "
+            "item= names the columns to mine."
+        )
+    elif len(numeric) == 1 and n_flags >= 2:
+        plan.notes.append(
+            f"Took {listed(numeric)} for an item, though it alone starts with numbers other than 0 and 1. "
+            f"If it is none, pass keep={listed(numeric)}."
+        )
+
+
+def _pass_over_first_cells(plan: Plan, options: Options) -> None:
+    """Basket lists with no header may have a row number, an id or a date before the items."""
+    columns = [plan.table.sample[name] for name in plan.item]
+    if plan.item[:1] == plan.table.columns[:1] and samples.leads_rows(columns):
+        first = plan.item.pop(0)
+        if options.time is None and samples.is_date(columns[0][0]):
+            plan.time = [first]
+        plan.notes.append(
+            f'The first cell of each row, such as {listed(columns[0][:1])}, is no item. If it is, pass layout="lists".'
+        )
+
+
 def _plan_split(plan: Plan, options: Options) -> None:
     """A lone column of text may hold a whole basket in each cell."""
     cells = plan.table.sample[plan.item[0]]
     if plan.table.headed or (options.layout is None and options.sep is None and samples.mostly_split(cells)):
         plan.split = samples.inner_separator(cells)
+    if options.layout == "lists" and plan.basket and any(isinstance(cell, str) for cell in cells):
+        plan.split = plan.split or ","  # The first basket of several items may come after the first rows.
     if plan.split:
         plan.notes.append(f'Split each cell into items at "{plan.split}".')
 
@@ -201,7 +261,7 @@ def _recognise_details(plan: Plan, options: Options) -> None:
     )
     if options.customer is None:
         plan.customer = _only(customers)
-    if options.time is None:
+    if options.time is None and not plan.time:
         plan.time = [] if len(dates) > 1 else dates + _only(clocks)
 
 
@@ -213,14 +273,19 @@ def _unclear(plan: Plan) -> InputError:
     table = plan.table
     first_row = [cells[0] for cells in table.sample.values() if cells]
     together = plan.free("customer")[:1] + plan.free("date")[:1]
-    basket = f"[{listed(together)}]" if len(together) == 2 else listed(plan.free("basket")[:1] or table.columns[:1])
-    item = listed(plan.item[:1] or plan.free("item code", "item")[:1] or table.columns[-1:])
+    items = plan.item[:1] or plan.free("item code", "item")[:1] or table.columns[-1:]
+    ids = [name for name in plan.basket + plan.free("basket") + table.columns if name not in items]
+    basket = f"[{listed(together)}]" if len(together) == 2 else listed(ids[:1])
+    as_lines = (
+        f"If each row is an order line, name the columns, as in basket={basket}, item={listed(items)}. "
+        "Several columns can make up the basket.\nOtherwise pass"
+        if ids
+        else "Order lines need a column of basket ids as well. Otherwise pass"
+    )
     return InputError(
         f"Cannot tell how {table.name} holds its baskets.\n"
         f"Its columns: {listed(table.columns)}.\n"
         f"Its first row{' of data' if table.headed else ''}: {listed(first_row, 10)}.\n"
-        f"If each row is an order line, name the columns, as in basket={basket}, item={item}. "
-        "Several columns can make up the basket.\n"
-        'Otherwise pass layout="lists" (a row lists the items of a basket), layout="onehot" (a column for each '
+        f'{as_lines} layout="lists" (a row lists the items of a basket), layout="onehot" (a column for each '
         'item) or layout="table" (columns of categories).'
     )

@@ -31,6 +31,7 @@ class Plan:
     keep: list[str] = field(default_factory=list)
     weight: list[str] = field(default_factory=list)
     described: list[str] = field(default_factory=list)  # names for the items, where `label` is not to be used
+    totals: list[str] = field(default_factory=list)  # columns of a one-hot table that sum up the others
     split: str | None = None  # what separates items that share a cell
     notes: list[str] = field(default_factory=list)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.display import counted, listed
+from basketry.engine.recoding import join_runs
 from basketry.engine.sets import Array, Sets, stable_order
 from basketry.errors import InputError, SettingError
 from basketry.reading.columns import (
@@ -27,16 +28,18 @@ from basketry.reading.columns import (
 )
 from basketry.reading.details import DETAIL_ROLES, Details
 from basketry.reading.draft import Draft, check_size, count_labels
+from basketry.reading.grouping import check_restarts, rows_belong_together
 from basketry.reading.numbers import as_count, as_weights
 from basketry.reading.objects import objects_to_arrow
 from basketry.reading.options import Options
 from basketry.reading.plans import Plan
 from basketry.reading.scanning import scan
+from basketry.reading.splitting import split_cells
 from basketry.reading.tables import Batch
+from basketry.reading.totals import holds_only_sums, lone_total
 
 #: A column of whole numbers with more distinct values than this is a measurement, not a category.
 MAX_NUMBER_CATEGORIES = 32
-_TOTALS = ["total", "totals", "grand total", "sum", "合计", "总计"]
 
 
 class Entries(NamedTuple):
@@ -61,7 +64,7 @@ def read_rows(plans: list[Plan], options: Options) -> Draft:
             plan.item = plan.item if plan.split else plan.table.list_columns(plan.item)
     details, labels = Details.of(first, options), Joiner()
     lengths, unwanted = [np.empty(0, np.int64)], [np.empty(0, bool)]
-    n_entries = n_totals = 0
+    n_entries = n_totals = n_blank = 0
     for part in scan(plans, functools.partial(_read_batch, options=options, names=list(details.parts))):
         n_entries += len(part.labels.codes)
         check_size(n_entries, first.table.name)
@@ -71,12 +74,17 @@ def read_rows(plans: list[Plan], options: Options) -> Draft:
         labels.add(part.labels)
         details.add({name: cells.filter(to_arrow(kept)) for name, cells in part.details.items()})
         n_totals += part.is_total.sum()
+        n_blank += part.is_blank.sum()
     codes, values = labels.finish()
     draft = Draft(Sets.from_lengths(np.concatenate(lengths), codes), values, extras=details.extras(first, options))
     draft.unwanted = np.concatenate(unwanted)
+    if first.basket:
+        _join_rows(draft, plans, details, options)
     draft.weights = details.weights(first, draft.unwanted) if first.weight else given_weights(options, draft.runs.size)
-    if first.split and first.basket and options.layout is None:
-        _check_ids_differ(first, details)
+    if n_blank and first.layout == "onehot":
+        draft.notes.append(
+            f"Left out {counted(n_blank, 'row')} with every cell blank. An empty basket needs an id or a 0 in its row."
+        )
     if n_totals:
         draft.notes.append(f"Left out {counted(n_totals, 'row')} of totals.")
     if first.layout == "lists" and first.table.is_text and not first.table.headed:
@@ -119,14 +127,25 @@ def _read_batch(batch: Batch, plan: Plan, options: Options, names: list[str]) ->
         if blank.any() and not is_list(cells):
             blank &= is_blank(cells)
     is_total = np.zeros(n_rows, bool)
-    first_cells = batch.get(plan.table.columns[0])
-    if plan.table.is_text and plan.table.headed and plan.layout != "lists" and first_cells is not None:
-        is_total = to_numpy(pc.is_in(pc.utf8_lower(trimmed(decoded(first_cells))), to_arrow(_TOTALS)))
-        is_total = is_total & (is_total.sum() == 1)  # A word that comes again is a category.
+    if plan.table.headed and plan.layout != "lists":
+        is_total = _total_rows(batch, plan, blank)
+    if is_total.any():
         labels = labels.take(~is_total[rows])
         lengths[is_total] = 0
     details = [decoded(batch[name]) for name in plan.columns(DETAIL_ROLES)]
     return _Part(lengths, labels, dict(zip(names, details, strict=True)), blank, is_total)
+
+
+def _total_rows(batch: Batch, plan: Plan, blank: Array) -> Array:
+    first = plan.table.columns[0]
+    if first not in batch or not (plan.table.is_text or plan.layout == "onehot"):
+        return np.zeros(len(blank), bool)
+    is_total = lone_total(batch[first], plan.totals)
+    if plan.layout == "table" and is_total.any():  # Any word may be a category, so the row must look the part.
+        row = int(is_total.argmax())
+        others = [cells[row].as_py() for name, cells in batch.items() if name != first]
+        is_total &= bool(blank[row + 1 :].all() and others) and holds_only_sums(others)
+    return is_total
 
 
 def _interleave(rows: Sequence[Array], labels: Column) -> Entries:
@@ -140,7 +159,7 @@ def _interleave(rows: Sequence[Array], labels: Column) -> Entries:
 
 def _list_entries(cells: pa.Array, name: str, plan: Plan) -> Entries:
     if plan.split:
-        cells = _split(decoded(cells), plan.split)
+        cells = split_cells(decoded(cells), plan.split)
     rows = np.arange(len(cells))
     if is_list(cells):
         rows = np.repeat(rows, to_numpy(pc.list_value_length(cells).cast(pa.int64()).fill_null(scalar(0))))
@@ -150,15 +169,6 @@ def _list_entries(cells: pa.Array, name: str, plan: Plan) -> Entries:
     labels = Column.encode(cells)
     filled = ~labels.blanks()
     return Entries(rows[filled], Column(labels.codes[filled], whole(labels.values)))
-
-
-def _split(cells: pa.Array, sep: str) -> pa.Array:
-    """Text such as `tea, jam` or `['tea', 'jam']` as lists."""
-    inner = pc.replace_substring_regex(trimmed(cells), r"(?s)^[\[{](.*)[\]}]$", r"\1")
-    quoted = rf"""(?:^|\{sep})\s*(?:'([^']*)'|"([^"]*)"|([^\{sep}]*))"""
-    marked = pc.replace_substring_regex(inner, quoted, "\x1f" + r"\1\2\3")
-    lists = pc.split_pattern(marked.fill_null(scalar("").cast(marked.type)), "\x1f")
-    return pa.ListArray.from_arrays(lists.offsets, trimmed(lists.values))
 
 
 def _onehot_entries(batch: Batch, plan: Plan) -> Entries:
@@ -212,14 +222,42 @@ def _is_continuous(values: pa.Array) -> bool:
     return len(amounts) > MAX_NUMBER_CATEGORIES or any(amount and amount % 1 for amount in amounts)
 
 
-def _check_ids_differ(plan: Plan, details: Details) -> None:
-    """Cells were split because the first rows had an id each. If ids repeat later, these may be order lines."""
+def _join_rows(draft: Draft, plans: list[Plan], details: Details, options: Options) -> None:
+    """Make one basket of the rows that share an id. A row with no id is a basket of its own."""
+    plan, is_named = plans[0], bool(options.columns("basket"))
+    if any(pa.types.is_nested(cells.type) for name in plan.basket for cells in details.parts[name]):
+        return
     ids = Column.zip([details.run_ids(name) for name in plan.basket])
-    if np.any((tally(ids.codes, len(ids.values)) > 1) & ~is_blank(ids.values)):
+    if len(ids.values) == len(ids.codes):
+        return
+    assert draft.unwanted is not None
+    alone = ids.blanks() | draft.unwanted
+    owners = Column.encode(to_arrow(np.where(alone, -1 - np.arange(len(alone)), ids.codes)))
+    n_rows, n_baskets = len(alone), len(owners.values)
+    if n_baskets == n_rows:
+        return
+    if plan.split and options.layout is None:  # The cells were split because the first rows had an id each.
         raise InputError(
             f'{plan.where("item")} holds "{plan.split}", and values of {listed(plan.basket)} repeat. Pass '
-            'layout="lines" if each cell is one item, or layout="lists" if each is a whole basket.'
+            'layout="lines" if each cell is one item, or layout="lists" if each is a list of items.'
         )
+    if not is_named and not rows_belong_together(plan, owners, draft.runs.lengths()):
+        draft.notes.append(
+            f"Values of {listed(plan.basket)} repeat, but each row was read as a basket. "
+            f"To join the rows that share one, pass basket={listed(plan.basket)}."
+        )
+        return
+    if not is_named:
+        check_restarts(plans, owners)
+    if options.counts is not None:
+        raise SettingError(
+            f"Rows that share a value of {listed(plan.basket)} are one basket, so weight must be a column."
+        )
+    details.owners, details.n_baskets = owners.codes, n_baskets
+    draft.runs = join_runs(draft.runs, owners.codes, n_baskets)
+    draft.unwanted = tally(owners.codes[draft.unwanted], n_baskets) > 0
+    draft.notes.append(f"Joined {n_rows:,} rows into {counted(n_baskets, 'basket')} by {listed(plan.basket)}.")
+    draft.notes += details.notes(plan)
 
 
 def _odd_first_row(draft: Draft, name: str) -> list[str]:

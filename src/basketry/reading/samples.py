@@ -8,9 +8,12 @@ from typing import Any
 
 from basketry.reading.numbers import as_count
 from basketry.reading.objects import is_collection
+from basketry.reading.splitting import LITERAL
 from basketry.reading.tables import Table
 
 Cells = list[Any]
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_ID_OR_DATE = re.compile(r"[A-Za-z]{0,3}[-#]?\d[-\d/.:T ]*")
 
 
 def known(cells: Iterable[Any]) -> Cells:
@@ -63,13 +66,17 @@ def inner_separator(cells: Cells) -> str | None:
     """What separates the items in cells such as "tea, jam", if anything does."""
     texts = [cell for cell in cells if isinstance(cell, str)]
     uses = {sep: sum(sep in text for text in texts) for sep in ",;|"}
+    if any(map(LITERAL.match, texts)) and all(text.endswith(tuple(")]}")) for text in texts):
+        return ","
     return max(uses, key=uses.__getitem__) if any(uses.values()) else None
 
 
 def mostly_split(cells: Cells) -> bool:
     """Whether a separator is too common in some cells to be the odd comma in a product's name."""
     sep = inner_separator(cells)
-    return sep is not None and sum(sep in str(cell) for cell in cells) > 0.3 * len(cells)
+    return sep is not None and sum(sep in text or bool(LITERAL.match(text)) for text in map(str, cells)) > 0.3 * len(
+        cells
+    )
 
 
 def go_together(codes: Cells, names: Cells) -> bool:
@@ -96,14 +103,49 @@ def is_lists(table: Table, names: list[str]) -> bool:
     """Whether rows with no header are plainly baskets: not counts, and not order lines."""
     columns = [table.sample[name] for name in names]
     rows = [known(row) for row in zip(*columns, strict=True)]
-    size, n_rows = collections.Counter(map(len, rows)).most_common(1)[0]
     if all(isinstance(cell, int | float) or str(cell).isdigit() for row in rows for cell in row):
-        if n_rows < len(rows):
+        if len(set(map(len, rows))) > 1:
             return True
         if not table.is_text or sum(len(set(row)) < len(row) for row in rows) > len(rows) / 2:
             return False
-    could_be_lines = n_rows >= max(4, 0.9 * len(rows)) and 2 <= size <= 12
-    return not (could_be_lines and any(_is_order_id(columns, at) for at in range(len(columns))))
+    return not could_be_lines(columns)
+
+
+def could_be_lines(columns: list[Cells], *, numbers_suffice: bool = True) -> bool:
+    """Whether rows with no header are all of one small size, and have something like an order's id."""
+    rows = [known(row) for row in zip(*columns, strict=True)]
+    if len(rows) < 4:
+        return False
+    size, n_rows = collections.Counter(map(len, rows)).most_common(1)[0]
+    if n_rows < max(4, 0.9 * len(rows)) or not 2 <= size <= 12:
+        return False
+    if all(_NUMBER.fullmatch(str(cell)) for row in rows for cell in row):
+        if n_rows < len(rows):
+            return False
+        if numbers_suffice and size <= 4 and n_rows >= 10:  # In shuffled lines, nothing tells ids from items.
+            return True
+    return leads_rows(columns) or any(_is_order_id(columns, at) for at in range(len(columns)))
+
+
+def leads_rows(columns: list[Cells]) -> bool:
+    """Whether the first cell of each row with no header is its number, id or date, and so no item."""
+    first = list(map(str, columns[0]))
+    if len(first) < 5 or len(set(first)) < 2 - is_date(first[0]) or not all(map(_ID_OR_DATE.fullmatch, first)):
+        return False
+    others = {str(cell) for cells in columns[1:] for cell in known(cells)}
+    if len(first) >= 10 and first[0] in ("0", "1") and first == [str(int(first[0]) + n) for n in range(len(first))]:
+        return bool(others)
+    return others.isdisjoint(first) and sum(bool(_ID_OR_DATE.fullmatch(cell)) for cell in others) < 0.2 * len(others)
+
+
+def is_date(cell: Any) -> bool:
+    return bool(re.match(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b", str(cell).replace("T", " ")))
+
+
+def is_measure(counts: list[float]) -> bool:
+    """Whether numbers are too large and varied to count an item, among columns that say only yes or no."""
+    is_varied = len(set(counts)) >= min(6, max(3, len(counts))) or min(counts) >= 10
+    return is_varied and sum(count > 1 for count in counts) > len(counts) / 2
 
 
 def _is_order_id(columns: list[Cells], position: int) -> bool:

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from basketry.engine.threads import available_cores
 from basketry.reading.headings import meaning_of
+from basketry.reading.totals import says_total
 
 Batch = dict[str, pa.Array]
 #: Reading a batch, put off so that another thread can do it.
@@ -31,6 +32,8 @@ class Table(ABC):
     is_tidy = False
     #: Whether the format itself means a basket a row.
     only_lists = False
+    #: Whether the file's name says that it is in the FIMI format.
+    is_fimi = False
     #: Whether the first rows have cells past the last heading.
     runs_on = False
     #: The columns that a frame has as its index.
@@ -56,7 +59,12 @@ class Table(ABC):
 
     @cached_property
     def sample(self) -> dict[str, list[Any]]:
-        return self.head(sample_size(len(self.columns)))
+        """The first cells of each column, without a last row of totals, which is like no other."""
+        head = self.head(sample_size(len(self.columns)))
+        first = next(iter(head.values()), [])
+        if self.headed and len(first) > 1 and says_total(first[-1], or_all=True):
+            return {name: cells[:-1] for name, cells in head.items()}
+        return head
 
     @cached_property
     def meanings(self) -> dict[str, str | None]:

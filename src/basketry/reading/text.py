@@ -94,7 +94,7 @@ class File:
             if cut:
                 yield b"".join([rest, memoryview(chunk)[:cut]])
             rest = chunk[cut:] if cut else rest + chunk
-        if rest:
+        if rest := rest.rstrip(b"\x1a"):  # Ctrl-Z ends a DOS file.
             yield rest + b"\n"
 
     def _chunks(self) -> Iterator[bytes]:

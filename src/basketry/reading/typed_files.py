@@ -18,7 +18,7 @@ from basketry.reading.text import File
 def _blaming(file: File, form: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {file.name} as {form}: {error}") from None
 
 
@@ -33,7 +33,7 @@ class ParquetTable(Table):
     def head(self, n_rows: int) -> dict[str, list[Any]]:
         with self._open() as parquet:
             first = next(parquet.iter_batches(n_rows, use_threads=False), None)
-        return {name: first[name].to_pylist() if first else [] for name in self.columns}
+            return {name: first.column(at).to_pylist() if first else [] for at, name in enumerate(self.columns)}
 
     def loads(self, columns: Sequence[str], coded: Collection[str] = ()) -> Iterator[Load]:
         groups: list[int] = []
@@ -46,9 +46,14 @@ class ParquetTable(Table):
                 groups, n_rows = [], 0
 
     def _read(self, groups: list[int], columns: Sequence[str], coded: Collection[str]) -> Batch:
-        with self._open(metadata=self._metadata, read_dictionary=list(self._flat.intersection(coded))) as parquet:
-            table = parquet.read_row_groups(groups, list(columns), use_threads=False)
-        return {name: unchunked(table[name]) for name in columns}
+        stored = {name: self.headings[name] for name in columns}
+        dictionaries = list(self._flat.intersection(self.headings[name] for name in coded))
+        with self._open(metadata=self._metadata, read_dictionary=dictionaries) as parquet:
+            table = parquet.read_row_groups(groups, list(stored.values()), use_threads=False)
+            table.validate(full=True)  # The reader does not check that text is UTF-8.
+        if len(set(table.column_names)) < table.num_columns:
+            raise InputError(f"{self.name} has several columns of one name. Rename them.")
+        return {name: unchunked(table[heading]) for name, heading in stored.items()}
 
     @contextlib.contextmanager
     def _open(self, **options: Any) -> Iterator[Any]:
@@ -75,7 +80,8 @@ class JsonTable(Table):
         super().__init__(file.name, self._first.column_names)
 
     def head(self, n_rows: int) -> dict[str, list[Any]]:
-        return self._first.slice(0, n_rows).to_pydict()
+        with _blaming(self._file, "JSON"):
+            return {name: self._first.column(at)[:n_rows].to_pylist() for at, name in enumerate(self.columns)}
 
     def loads(self, columns: Sequence[str], coded: Collection[str] = ()) -> Iterator[Load]:
         for position, block in enumerate(self._blocks()):
@@ -86,8 +92,8 @@ class JsonTable(Table):
 
     def _read(self, block: bytes | None, columns: Sequence[str]) -> Batch:
         table = self._first if block is None else self._parse(block)
-        present = table.column_names
-        return {name: unchunked(table[name]) if name in present else pa.nulls(len(table)) for name in columns}
+        present, keys = table.column_names, {name: self.headings[name] for name in columns}
+        return {name: unchunked(table[key]) if key in present else pa.nulls(len(table)) for name, key in keys.items()}
 
     def _parse(self, block: bytes) -> pa.Table:
         """Arrow reads only objects, so an array is wrapped in one."""
