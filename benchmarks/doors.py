@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import multiprocessing
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ import basketry as bk
 from basketry import mlxtend
 
 SAMPLE = Path(__file__).parents[1] / "examples" / "sample_orders.csv"
+PEER_SECONDS = 10
 harness.TURNS, harness.SECONDS = 3, 1.0
 
 
@@ -40,6 +42,24 @@ SHAPES = {
 }
 
 
+def best_of_pyfim(baskets, min_count, options):
+    """Its two algorithms, each in a forked process, since either may run for minutes."""
+
+    def measure(algorithm):
+        sum(len(item) for basket in baskets for item in basket)  # This copies the pages before the clock starts.
+        results.put(best(partial(peers.pyfim, baskets, min_count, algorithm, **options)))
+
+    context, found = multiprocessing.get_context("fork"), []
+    for algorithm in ("eclat", "fpgrowth"):
+        results = context.SimpleQueue()
+        child = context.Process(target=measure, args=[algorithm])
+        child.start()
+        child.join(min([PEER_SECONDS, *(2 + 2 * seconds for seconds, _ in found)]))
+        child.kill()
+        found += [] if results.empty() else [results.get()]
+    return min(found, default=None)
+
+
 def shapes():
     jobs = {
         "itemsets": (bk.mine_itemsets, {}),
@@ -54,9 +74,10 @@ def shapes():
             baskets, min_count, cells = make(size), threshold(size), []
             for mine, options in jobs.values():
                 ours = best(lambda: mine(baskets, min_count=min_count).to_polars(), warm_up=True)  # noqa: B023
-                theirs = best(partial(peers.pyfim, baskets, min_count, "fpgrowth", **options))
-                assert ours[1] == theirs[1], (name, options, ours, theirs)
-                cells.append(f"{duration(ours[0])}, {theirs[0] / ours[0]:.1f}×")
+                theirs = best_of_pyfim(baskets, min_count, options)
+                assert theirs is None or ours[1] == theirs[1], (name, options, ours, theirs)
+                ratio = f"{theirs[0] / ours[0]:.1f}×" if theirs else f"over {PEER_SECONDS / ours[0]:.0f}×"
+                cells.append(f"{duration(ours[0])}, {ratio}")
             print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
 
 

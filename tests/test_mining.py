@@ -169,6 +169,12 @@ def test_the_table():
         found.top(by="suport")
 
 
+def test_among_very_many_labels_the_enum_has_those_in_use():
+    table = bk.mine_itemsets([[str(item), "tea"] for item in [*range(100_001), 7]], min_count=2).top().to_polars()
+    assert table["items"].to_list() == [["tea"], ["7"], ["7", "tea"]]
+    assert table.schema["items"] == pl.List(pl.Enum(["7", "tea"]))
+
+
 def test_labels_stay_text_when_shown():
     found = bk.mine_itemsets([["<b>x</b>"], ["[red]\x1b[2J"]], min_count=1)
     assert "&lt;b&gt;x" in found._repr_html_()

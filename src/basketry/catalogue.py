@@ -20,6 +20,8 @@ from basketry.errors import SettingError
 _SETS_PER_CHUNK = 1 << 16
 #: From this many items on, integer labels take the narrowest type: they would be most of the memory.
 _MANY_ITEMS = 1 << 23
+#: An Enum costs a microsecond for each label, so past this many it has only those that the column holds.
+_MANY_LABELS = 100_000
 
 
 def tidy_key(label: str) -> str:
@@ -75,6 +77,13 @@ class Catalogue:
     def list_column(self, sets: Sets, *, ids: bool = False) -> pl.Series:
         """The labels of some sets, a list for each. Text comes out as an Enum, and very many integers narrowed."""
         labels = self.ids if ids else self.names
+        if labels.dtype == pl.String and len(labels) > _MANY_LABELS:
+            is_used = np.zeros(len(labels), bool)
+            is_used[sets.codes] = True
+            if not is_used.all():
+                used = labels.gather(np.flatnonzero(is_used))
+                codes = (np.cumsum(is_used, dtype=np.uint32) - 1)[sets.codes]
+                return Catalogue(used, used).list_column(Sets(sets.offsets, codes))
         enum = (self._id_enum if ids else self._name_enum) if labels.dtype == pl.String else None
 
         if labels.dtype == pl.Int64 and len(sets.codes) >= _MANY_ITEMS:
@@ -87,7 +96,9 @@ class Catalogue:
             narrowest = codes.astype(np.min_scalar_type(len(labels)), copy=False)
             return pl.Series(arrow_lists(offsets, arrow_view(narrowest))).list.eval(pl.element().cat.to(enum))
 
-        first, *others = in_threads(labelled, spans(sets.size, _SETS_PER_CHUNK), available_cores())
+        first, *others = in_threads(
+            labelled, spans(sets.size, max(_SETS_PER_CHUNK, 2 * len(labels))), available_cores()
+        )
         for chunk in others:
             first.append(chunk)
         return first

@@ -19,6 +19,7 @@ app = App(
     version=basketry.__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 _COMMANDS: list[Callable[..., None]] = [
     mining.itemsets,
