@@ -65,10 +65,7 @@ def listing(all_peers=True):
                 rusket = [
                     apart(name, f"rusket(baskets, {min_count}, {algorithm!r})") for algorithm in ("fpgrowth", "eclat")
                 ]
-                others = [
-                    min(filter(None, rusket), default=None),
-                    apart(name, f"mlxtend(baskets, {min_count})"),
-                ]
+                others = [min(filter(None, rusket), default=None), apart(name, f"mlxtend(baskets, {min_count})")]
             table.row(f"{name}, {min_count}", ours, (seconds, found + peers.omitted_by_pyfim(baskets)), *others)
 
 
@@ -82,8 +79,7 @@ def kinds():
             for name, min_count in KIND_CASES:
                 baskets = lists(name)
                 ours = best(
-                    partial(mine_to_table, bk.mine_itemsets, baskets, min_count=min_count, kind=kind),
-                    warm_up=True,
+                    partial(mine_to_table, bk.mine_itemsets, baskets, min_count=min_count, kind=kind), warm_up=True
                 )
                 seconds, found = best_of_pyfim(baskets, min_count, target=kind[0])
                 table.row(
@@ -148,11 +144,7 @@ fpgrowth(frame, 0.01, use_colnames=True).to_csv(sys.stdout)
 
     with Table("A whole process: the Kaggle file at 1%", "mlxtend") as table:
         ours = partial(command, "itemsets", path, "--min-support", 0.01)
-        table.row(
-            "`basketry itemsets`",
-            best(ours, n_lines, warm_up=True),
-            best(partial(in_process, script), n_lines),
-        )
+        table.row("`basketry itemsets`", best(ours, n_lines, warm_up=True), best(partial(in_process, script), n_lines))
     with tempfile.TemporaryDirectory() as empty:
         print(f"\nThe first run ever, which compiles: {duration(ours(NUMBA_CACHE_DIR=empty)[0])}.")
 

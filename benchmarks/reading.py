@@ -119,13 +119,15 @@ def scale(*suffixes):
     """Each size in a process of its own, so that the peak is its own."""
     print(
         "\n### Growth with the number of lines\n\n"
-        "| File | Reading | Its peak | Reading and rules | Peak |\n|---|--:|--:|--:|--:|"
+        "| File | `mine_rules(path)` | Peak | `read`, with prices, times and customers, then rules | Peak |\n"
+        "|---|--:|--:|--:|--:|"
     )
     for suffix in suffixes:
         for n_lines in (10**7, 10**8):
-            read = f"bk.read({str(synthetic(n_lines, suffix))!r})"
+            path = repr(str(synthetic(n_lines, suffix)))
             cells = [f"{n_lines:,} lines, {suffix}"]
-            for job in (read, f"bk.mine_rules({read}, min_count={n_lines // LINES_PER_COUNT})"):
+            for data in (path, f"bk.read({path})"):
+                job = f"bk.mine_rules({data}, min_count={n_lines // LINES_PER_COUNT})"
                 warm_up = (
                     "import time, basketry as bk; bk.mine_rules([[1, 2]], min_count=1); began = time.perf_counter()"
                 )

@@ -40,7 +40,7 @@ def mine(estimator, baskets, support):
 
 
 def against_mllib():
-    harness.TURNS = 3
+    harness.TURNS, harness.SECONDS = 3, 15
     for estimator in (FPGrowth, fpm.FPGrowth):
         mine(estimator, cached(lists("T10I4D100K"))[0], 0.02)
     with Table("From cached baskets to all itemsets, on local[2]", "MLlib") as table:

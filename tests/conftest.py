@@ -6,12 +6,7 @@ from hypothesis import HealthCheck, Phase, settings
 from places import DATA, PROJECT
 
 settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=100,
-    suppress_health_check=list(HealthCheck),
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("thorough", settings.get_profile("seeded"), derandomize=False, max_examples=2000)
 settings.register_profile("unshrunk", settings.get_profile("seeded"), phases=[Phase.generate])

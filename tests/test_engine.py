@@ -37,13 +37,7 @@ def test_kinds_with_constraints(kind, baskets, min_count, max_len, min_len, n_gi
     wanted = {
         items: n for items, n in wanted.items() if min_len <= len(items) <= (max_len or 99) and containing <= items
     }
-    options = {
-        "kind": kind,
-        "min_len": min_len,
-        "max_len": max_len,
-        "containing": containing,
-        "n_jobs": n_jobs,
-    }
+    options = {"kind": kind, "min_len": min_len, "max_len": max_len, "containing": containing, "n_jobs": n_jobs}
     assert as_dict(bk.mine_itemsets(baskets, min_count=min_count, **options)) == wanted
 
 
@@ -57,10 +51,7 @@ def test_every_width_with_weights(n_items, seed, min_count, max_len):
     for item in range(n_items - 1):
         baskets += [[item, (item * 7 + 1) % (n_items - 1), (item * 3 + 2) % (n_items - 1), n_items], [item]]
         weights += [min_count, 2**24]
-    prepared, everything = (
-        oracle.weighted(baskets, weights),
-        oracle.frequent(baskets, min_count, None, weights),
-    )
+    prepared, everything = (oracle.weighted(baskets, weights), oracle.frequent(baskets, min_count, None, weights))
     assert sum(len(items) == 1 for items in everything) == n_items
     assert bk.count_itemsets(prepared, min_count=min_count) == len(everything)
     for kind in KINDS:

@@ -62,6 +62,11 @@ def test_one_long_basket():
         bk.mine_itemsets(LONG_BASKETS, min_count=2)
 
 
+def test_min_len_prunes_the_search():
+    all_but_one = [[item for item in range(60) if item != left_out] for left_out in range(60)]
+    assert len(bk.mine_itemsets(all_but_one, min_count=1, min_len=59)) == 60
+
+
 def test_large_integer_ids_stay_integers():
     found = bk.mine_itemsets([[70001, 5000000000]] * 2 + [[70001], [12]], min_count=2)
     assert found.top().to_polars()["items"].to_list() == [[70001], [70001, 5000000000], [5000000000]]

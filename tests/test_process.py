@@ -31,11 +31,7 @@ print(Sets.from_lengths(np.array([1, 2]), np.array([7, 8, 9])).take(np.array([1]
 
 def python(code, **environment):
     done = subprocess.run(
-        [sys.executable, "-c", code],
-        capture_output=True,
-        text=True,
-        timeout=200,
-        env=os.environ | environment,
+        [sys.executable, "-c", code], capture_output=True, text=True, timeout=200, env=os.environ | environment
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
@@ -95,7 +91,7 @@ def test_ctrl_c_does_not_wait_for_work_that_cannot_stop():
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        in_threads(work, [0], 1, bytearray(1))
+        in_threads(work, [0], 1, slow=True)
     assert finished == []
     release.set()
 

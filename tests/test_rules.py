@@ -105,10 +105,7 @@ def test_nothing_frequent_is_an_empty_table():
     assert len(none.to_polars("all")) == len(none.recommend([["a"]])) == 0
 
 
-@pytest.mark.parametrize(
-    "cut",
-    [{"kind": "closed"}, {"kind": "generators"}, {"min_len": 2}, {"containing": "a"}, {}],
-)
+@pytest.mark.parametrize("cut", [{"kind": "closed"}, {"kind": "generators"}, {"min_len": 2}, {"containing": "a"}, {}])
 def test_itemsets_without_their_subsets_are_refused(cut):
     itemsets = bk.mine_itemsets(words("abc*2 ab c"), min_count=1, **cut)
     with pytest.raises(bk.BasketryError, match="Pass the baskets"):

@@ -24,11 +24,7 @@ ODD_LABELS = ["=1+1", "@cmd", 'say "hi", \\', "<r>x</r>", "牛奶", "-5"]
 def test_labels_that_look_alike_stay_apart(tmp_path):
     bk.mine_itemsets([["salt, fine", "007"]] * 2 + [["007"], ["7"]], min_count=1).save(tmp_path / "x.parquet")
     loaded = as_dict(bk.load(tmp_path / "x.parquet"))
-    assert (
-        loaded[frozenset(["007"])],
-        loaded[frozenset(["7"])],
-        loaded[frozenset(["007", "salt, fine"])],
-    ) == (3, 1, 2)
+    assert (loaded[frozenset(["007"])], loaded[frozenset(["7"])], loaded[frozenset(["007", "salt, fine"])]) == (3, 1, 2)
 
 
 @pytest.mark.parametrize("mine", [bk.mine_itemsets, bk.mine_rules])
@@ -125,8 +121,7 @@ def test_a_csv_cell_is_never_a_formula(tmp_path):
 
 @pytest.mark.parametrize("suffix", export.TABLE_FORMATS)
 @pytest.mark.parametrize(
-    ("failure", "raised"),
-    [(OSError(28, "No space left"), bk.OutputError), (KeyboardInterrupt(), KeyboardInterrupt)],
+    ("failure", "raised"), [(OSError(28, "No space left"), bk.OutputError), (KeyboardInterrupt(), KeyboardInterrupt)]
 )
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch, suffix, failure, raised):
     def fail(_descriptor):

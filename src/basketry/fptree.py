@@ -51,10 +51,7 @@ class FPTree:
     @cached_property
     def header(self) -> list["HeaderEntry"]:
         """The header table, commonest item first. Items with equal counts are in order of label."""
-        labels, counts = (
-            self._catalogue.column(self._ranked).to_list(),
-            self._item_counts[self._ranked].tolist(),
-        )
+        labels, counts = (self._catalogue.column(self._ranked).to_list(), self._item_counts[self._ranked].tolist())
         return [HeaderEntry(self, rank, *entry) for rank, entry in enumerate(zip(labels, counts, strict=True))]
 
     def conditional_base(self, item: Any) -> list[tuple[list[Any], int]]:

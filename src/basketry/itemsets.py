@@ -5,12 +5,7 @@ from basketry.engine.sets import Array, Sets
 from basketry.origin import Origin
 from basketry.results import Results
 
-_NOUNS = {
-    "all": "itemset",
-    "closed": "closed itemset",
-    "maximal": "maximal itemset",
-    "generators": "generator",
-}
+_NOUNS = {"all": "itemset", "closed": "closed itemset", "maximal": "maximal itemset", "generators": "generator"}
 
 
 class Itemsets(Results):

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import pyarrow as pa
 
-from basketry.catalogue import arrow_view
+from basketry.conversion import arrow_view
 from basketry.engine.sets import Array, Sets, stable_order
 from basketry.engine.threads import in_threads
 
@@ -33,5 +33,5 @@ def sort_order(values: Array, tie_breaks: list[Sets]) -> Array:
     keys = pa.record_batch(columns, names=[str(number) for number in range(len(columns))])
     sort = functools.partial(pc.sort_indices, sort_keys=[(name, "ascending") for name in keys.schema.names])
     # A long sort goes to another thread, so that Ctrl-C need not wait for it.
-    (order,) = in_threads(sort, [keys], 1, bytearray(1) if len(values) > _QUICK_SORT else None)
+    (order,) = in_threads(sort, [keys], 1, slow=len(values) > _QUICK_SORT)
     return np.frombuffer(order.buffers()[1], np.int64, len(order))

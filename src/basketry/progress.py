@@ -38,12 +38,7 @@ class Meter:
     def _start_bar(self) -> Any:
         from rich import console, progress
 
-        columns = (
-            "Mining",
-            progress.BarColumn(),
-            progress.TaskProgressColumn(),
-            progress.TimeElapsedColumn(),
-        )
+        columns = ("Mining", progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn())
         bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False)
         bar.add_task("", total=self._n_items)
         bar.start()

@@ -121,12 +121,7 @@ class Rules(Results):
             return self._adviser
         scores = self.numbers("score" if "score" in self.columns else "confidence")
         adviser = Adviser(
-            self.origin.catalogue,
-            self.sides.sets,
-            self.columns["antecedent"],
-            self.sets_of("consequent"),
-            scores,
-            fill,
+            self.origin.catalogue, self.sides.sets, self.columns["antecedent"], self.sets_of("consequent"), scores, fill
         )
         self._adviser = adviser if fill is None else self._adviser
         return adviser

@@ -14,7 +14,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from basketry.catalogue import Catalogue, arrow_lists, arrow_view
+from basketry.catalogue import Catalogue
+from basketry.conversion import arrow_lists, arrow_view
 from basketry.engine.sets import Array, Sets
 from basketry.errors import InputError
 from basketry.export import PathLike, file_name, replacing
@@ -49,10 +50,7 @@ def write(stored: Stored, path: PathLike) -> None:
         "write_statistics": False,
         "write_page_checksum": True,
     }
-    with (
-        replacing(path) as file,
-        pq.ParquetWriter(file, rows.schema, store_schema=False, **options) as writer,
-    ):
+    with replacing(path) as file, pq.ParquetWriter(file, rows.schema, store_schema=False, **options) as writer:
         for start in range(0, rows.num_rows, _ROWS_PER_GROUP):
             writer.write_batch(rows.slice(start, _ROWS_PER_GROUP))
         writer.add_key_value_metadata({_HEADER: header, _CHECKSUM: _checksum(header, rows.num_rows)})

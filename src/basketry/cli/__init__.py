@@ -48,10 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except BasketryError as error:
         _fail(as_flags(str(error)), 1)
     except MemoryError:
-        _fail(
-            "The machine is out of memory. Raise the threshold, or lower --max-memory to be told one that fits.",
-            1,
-        )
+        _fail("The machine is out of memory. Raise the threshold, or lower --max-memory to be told one that fits.", 1)
     except OSError as error:
         # What is still buffered for standard output would fail again as Python exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -3,18 +3,7 @@
 from typing import Annotated, Literal
 
 import basketry as bk
-from basketry.cli.options import (
-    By,
-    File,
-    Frequency,
-    Ids,
-    Output,
-    OwnOutput,
-    OwnSearch,
-    Reading,
-    Search,
-    given,
-)
+from basketry.cli.options import By, File, Frequency, Ids, Output, OwnOutput, OwnSearch, Reading, Search, given
 from basketry.cli.terminal import as_flags
 
 

@@ -71,13 +71,7 @@ def _drop_next_item(lattice: Lattice, visit: Any) -> tuple[int, int]:
 
 @kernel
 def _search_simpler(
-    lattice: Lattice,
-    rules: RuleRows,
-    order: Array,
-    known_for: Array,
-    known: Array,
-    visits: Array,
-    best: Array,
+    lattice: Lattice, rules: RuleRows, order: Array, known_for: Array, known: Array, visits: Array, best: Array
 ) -> None:
     """`known[itemset]` is the best confidence at or below it for the consequent `known_for[itemset]`."""
     for rule in order:
@@ -102,13 +96,7 @@ def _search_simpler(
 
 @kernel
 def _test_rules(
-    lattice: Lattice,
-    rules: RuleRows,
-    corrections: Array,
-    start: int,
-    stop: int,
-    visits: Array,
-    p_values: Array,
+    lattice: Lattice, rules: RuleRows, corrections: Array, start: int, stop: int, visits: Array, p_values: Array
 ) -> None:
     """Test each rule against each rule with one item less, and against independence."""
     counts, offsets, visit = lattice.counts, lattice.sets.offsets, visits[0]
@@ -122,11 +110,7 @@ def _test_rules(
                 itemset, antecedent = signed(rules.consequents[rule]), len(counts) - 1
             is_last = antecedent == len(counts) - 1
             p_value = fisher_p(
-                counts[visit.itemset],
-                counts[visit.antecedent],
-                counts[itemset],
-                counts[antecedent],
-                1 / correction,
+                counts[visit.itemset], counts[visit.antecedent], counts[itemset], counts[antecedent], 1 / correction
             )
             worst = max(worst, p_value)
         p_values[rule] = min(1.0, worst * correction)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.engine.found import Entries, items_of
+from basketry.engine.found import Entries
 from basketry.engine.intrinsics import BLOCK, copy_block, fill_block, insert_in_block
 from basketry.engine.jit import kernel, signed, step
-from basketry.engine.sets import Array, Sets, offsets_of
+from basketry.engine.sets import Array, Sets, items_of, offsets_of
 from basketry.engine.sorting import sort_in_place
 from basketry.engine.tallies import count_of
 from basketry.engine.threads import in_threads
@@ -17,6 +17,8 @@ from basketry.engine.workspace import NO_LIMIT
 _END = np.uint32(2**32 - 1)
 #: Up to this many items, a listing is worth neither a thread nor the compilation that narrower codes cost.
 _SMALL_LISTING = 1 << 17
+#: Past this many, one batch might take too long for Ctrl-C to wait.
+_LONG_LISTING = 1 << 25
 ITEMS_PER_PART = 1 << 21
 
 
@@ -62,6 +64,9 @@ def listing_size(entries: Entries, n_given: int, selection: Selection) -> tuple[
             max(0, selection.min_len - n_core),
             min(n_perfect, selection.max_perfect, selection.max_len - n_core),
         )
+        if most == 0 and fewest == 0:  # The usual case, which needs no division.
+            n_sets, n_items = n_sets + 1, n_items + n_core
+            continue
         ways = 1.0
         for factor in range(min(fewest, n_perfect - fewest)):
             ways = ways * (n_perfect - factor) / (factor + 1)
@@ -95,10 +100,8 @@ def expand(batches: list[Entries], code_of: Array, given: Array, selection: Sele
         part = Listing(Sets(listing.sets.offsets[1:][rows], codes[: first_item[number + 1]]), listing.counts[rows])
         _write_batch(batch, code_of, given, selection, part, first_item[number], room, stopped)
 
-    if len(codes) <= _SMALL_LISTING:
-        in_threads(write, list(waiting), 1)
-    else:
-        in_threads(write, list(waiting), n_threads, stopped)
+    n_threads = n_threads if len(codes) > _SMALL_LISTING else 1
+    in_threads(write, list(waiting), n_threads, stopped, slow=len(codes) > _LONG_LISTING)
     return listing
 
 

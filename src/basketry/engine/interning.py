@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
+from basketry.engine.hashing import slot_of
 from basketry.engine.intrinsics import byte_at, word_at
 from basketry.engine.jit import kernel_with_gil, signed, step, unsigned
 from basketry.engine.sets import Array, Sets
-from basketry.engine.tallies import ONE, ZERO, slot_of
+from basketry.engine.tallies import ONE, ZERO
 from basketry.engine.threads import spans
 
 _OBJECT = _ADDRESS = types.uintp

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.engine.found import index_entries, items_of, next_slot
+from basketry.engine.hashing import index_entries, next_slot, slot_of
 from basketry.engine.jit import kernel, signed, step, unsigned
-from basketry.engine.sets import Array, Sets
-from basketry.engine.tallies import ZERO, slot_of
+from basketry.engine.sets import Array, Sets, items_of
+from basketry.engine.tallies import ZERO
 from basketry.engine.threads import in_threads, spans
 
 #: The link to a subset that is not among the sets.

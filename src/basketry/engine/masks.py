@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.engine.hashing import slot_of
 from basketry.engine.jit import kernel, signed, step, unsigned
 from basketry.engine.sets import Array
-from basketry.engine.tallies import ONE, ZERO, slot_of
+from basketry.engine.tallies import ONE, ZERO
 from basketry.engine.tree import Base
 
 MAX_NARROW = 64

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from basketry.engine.found import items_of
 from basketry.engine.jit import kernel, unsigned
-from basketry.engine.sets import Array, Sets
+from basketry.engine.sets import Array, Sets, items_of
 from basketry.engine.threads import in_threads, spans
 
 _CARTS_PER_CALL = 1 << 8

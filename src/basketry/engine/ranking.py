@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.engine.found import items_of
 from basketry.engine.jit import kernel
-from basketry.engine.sets import Array, Sets
+from basketry.engine.sets import Array, Sets, items_of
 from basketry.engine.sorting import sort_in_place
 
 _UNSEEN = np.uint32(2**32 - 1)

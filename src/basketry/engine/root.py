@@ -8,7 +8,7 @@ import numpy as np
 from basketry.engine.intrinsics import BLOCK
 from basketry.engine.masks import MAX_NARROW, MERGE_SLOTS, Rows, plant_masks
 from basketry.engine.sets import Array, Sets, offsets_of, stable_order
-from basketry.engine.threads import share_out
+from basketry.engine.threads import in_threads, spans
 from basketry.engine.tree import DROPPED, Base, Builder, Nodes, mark_owners, plant_tree
 from basketry.engine.workspace import Root
 
@@ -16,6 +16,8 @@ from basketry.engine.workspace import Root
 _STRETCH_ENTRIES = 1 << 17
 #: Each stretch has its own header table, which must stay small beside its nodes.
 _STRETCH_ENTRIES_PER_ITEM = 16
+#: A thread takes at most this many stretches at once, which is well under a second of work.
+_STRETCHES_PER_RUN = 32
 
 
 def frequent_items(counts: Array, min_count: int) -> Array:
@@ -39,31 +41,34 @@ def plant_root(paths: Sets, tallies: Array, ranked: Array, item_tallies: Array, 
     sizes = np.diff(paths.offsets[cuts])
     room = int(max(sizes.max(), np.diff(cuts).max(), n_items)) + 2
 
-    def bases(stretches: Iterator[int]) -> Iterator[tuple[int, Base]]:
-        owners = np.empty(room + BLOCK, np.uint32)
-        return ((stretch, _as_base(paths, tallies, cuts[stretch], cuts[stretch + 1], owners)) for stretch in stretches)
+    runs = spans(n_stretches, min(_STRETCHES_PER_RUN, -(-n_stretches // n_threads)))
 
-    def plant_rows(stretches: Iterator[int]) -> None:
+    def bases(run: tuple[int, int]) -> Iterator[tuple[int, Base]]:
+        owners = np.empty(room + BLOCK, np.uint32)
+        return ((at, _as_base(paths, tallies, cuts[at], cuts[at + 1], owners)) for at in range(*run))
+
+    def plant_rows(run: tuple[int, int]) -> None:
         rows, slots = Rows.allocate(room), np.zeros(MERGE_SLOTS, np.uint32)
-        for _, base in bases(stretches):
+        for _, base in bases(run):
             n_rows = plant_masks(base, bit_of, rows, slots)
             merged.append(Rows(rows.masks[:n_rows].copy(), rows.tallies[:n_rows].copy()))
 
-    def plant_trees(stretches: Iterator[int]) -> None:
-        builder = Builder.allocate(room)
-        for stretch, base in bases(stretches):
-            plant_tree(base, rank_of, builder, nodes, headers[stretch], places[stretch])
+    def plant_trees(run: tuple[int, int]) -> None:
+        """A run's trees are packed, so the room that infrequent items would have taken is never touched."""
+        builder, at = Builder.allocate(room), int(places[run[0]])
+        for stretch, base in bases(run):
+            at = plant_tree(base, rank_of, builder, nodes, headers[stretch], at)
 
     merged = [Rows(np.empty(0, np.uint64), np.empty(0, np.uint64))]
     if n_items <= MAX_NARROW:
         nodes, headers = Nodes.allocate(0), np.empty(0, np.uint32)
         bit_of = np.zeros(n_codes, np.uint64)
         bit_of[ranked] = np.uint64(1) << np.arange(n_items, dtype=np.uint64)
-        share_out(plant_rows, range(n_stretches), n_threads)
+        in_threads(plant_rows, runs, n_threads)
     else:
         rank_of, places = ranks_of(ranked, n_codes), offsets_of(sizes + 2)
         nodes, headers = Nodes.allocate(places[-1]), np.empty((n_stretches, n_items + 1), np.uint32)
-        share_out(plant_trees, range(n_stretches), n_threads)
+        in_threads(plant_trees, runs, n_threads)
     return Root(item_tallies[ranked], headers.ravel(), nodes, Rows(*map(np.concatenate, zip(*merged, strict=True))))
 
 

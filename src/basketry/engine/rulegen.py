@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.engine.found import items_of
 from basketry.engine.jit import kernel, signed, step
 from basketry.engine.lattice import Lattice
-from basketry.engine.sets import Array, offsets_of
+from basketry.engine.sets import Array, items_of, offsets_of
 from basketry.engine.threads import in_threads, spans
 
 _SETS_PER_CALL = 1 << 13
@@ -65,9 +64,7 @@ def find_rules(
         )
 
     in_threads(
-        lambda part: split(part, RuleRows.allocate(0), max_rules - int(sizes.sum())),
-        range(len(parts)),
-        n_threads,
+        lambda part: split(part, RuleRows.allocate(0), max_rules - int(sizes.sum())), range(len(parts)), n_threads
     )
     if sizes.sum() > max_rules:
         return None

@@ -8,15 +8,8 @@ depends on the counts alone and not on the form, the threads or the order of the
 
 from typing import Any
 
-from basketry.engine.found import (
-    add_entry,
-    any_holds,
-    has_equal_superset,
-    index_entry,
-    items_of,
-    list_holders,
-    signature_of,
-)
+from basketry.engine.found import add_entry
+from basketry.engine.hashing import index_entry
 from basketry.engine.jit import kernel, signed, step, unsigned
 from basketry.engine.masks import (
     MAX_NARROW,
@@ -28,8 +21,9 @@ from basketry.engine.masks import (
     select_rows,
     tally_bits,
 )
-from basketry.engine.sets import Array
+from basketry.engine.sets import Array, items_of
 from basketry.engine.sorting import sort_in_place
+from basketry.engine.supersets import has_equal_superset, is_covered, narrow_known, signature_of
 from basketry.engine.table import count_frequent, fill_table, suits_table
 from basketry.engine.tallies import COUNT_BITS, COUNT_MASK, ONE, ZERO, count_of
 from basketry.engine.tree import DROPPED, Base, base_size, build_tree, conditional_base, tally_items
@@ -41,14 +35,13 @@ from basketry.engine.workspace import (
     NO_BASE,
     TABLE,
     TREE,
+    Frame,
     Goal,
     Output,
     Root,
     Scratch,
     Stacks,
 )
-
-Frame = Any  # a record of workspace.FRAME
 
 # Why the kernel returned.
 DONE, PAUSED, STACKS_FULL, OUTPUT_FULL = range(4)
@@ -104,7 +97,8 @@ def search(root: Root, owned: Array, goal: Goal, stacks: Stacks, scratch: Scratc
                 _look_up_totals(frame, child, stacks, scratch)
             n_candidates = _frequent_totals(position, goal, scratch)
         _rank_candidates(frame, child, n_candidates, goal, stacks, scratch)
-        if _record(frame, child, goal, stacks, scratch, output, progress) and child.n_items > 0:
+        is_open = _record(frame, child, goal, stacks, scratch, output, progress)
+        if is_open and child.n_items > 0 and depth + 1 + child.n_perfect + child.n_items >= goal.min_len:
             progress.depth += 1
             if child.n_items > 1 and depth + 2 < goal.max_len:
                 _build_base(frame, child, base, selected, stacks, scratch)
@@ -136,13 +130,9 @@ def _check_room(
         progress.room_needed = max(progress.room_needed, frame.known_start + 2 * n_known + 1)
     if progress.room_needed >= len(stacks.rows.masks):
         return STACKS_FULL
-    entries = output.entries
-    longest = progress.depth + frame.n_perfect + frame.remaining
-    if progress.n_found == len(entries.tallies) or entries.sets.offsets[progress.n_found] + longest > len(
-        entries.sets.codes
-    ):
-        return OUTPUT_FULL
-    return DONE
+    sets, longest = output.entries.sets, progress.depth + frame.n_perfect + frame.remaining
+    is_full = progress.n_found + 1 == len(sets.offsets) or sets.offsets[progress.n_found] + longest > len(sets.codes)
+    return OUTPUT_FULL if is_full else DONE
 
 
 @step
@@ -165,41 +155,8 @@ def _begin_step(
         child.known_start = child.known_end = 0
         child.known_until = progress.n_found
         if depth > 0:
-            return _narrow_known(frame, child, item, stacks, scratch, output)
+            return narrow_known(frame, child, item, stacks, scratch, output)
     return True
-
-
-@step
-def _narrow_known(frame: Frame, child: Frame, item: int, stacks: Stacks, scratch: Scratch, output: Output) -> bool:
-    """List the known sets that hold the child's core. False if one covers all that is left of the frame."""
-    for entry in range(frame.known_until, child.known_until):
-        stacks.known[frame.known_end] = entry
-        frame.known_end += 1
-    frame.known_until = child.known_until
-    known, room = stacks.known[frame.known_start : frame.known_end], stacks.known[frame.known_end :]
-    child.known_start = frame.known_end
-    child.known_end = frame.known_end + list_holders(output.entries, output.signatures, known, item, room)
-    if _is_covered(
-        child,
-        stacks.items[frame.start : frame.start + frame.remaining],
-        frame.n_perfect,
-        stacks,
-        scratch,
-        output,
-    ):
-        frame.remaining = 0
-        return False
-    return True
-
-
-@step
-def _is_covered(frame: Frame, items: Array, n_perfect: int, stacks: Stacks, scratch: Scratch, output: Output) -> bool:
-    """Whether a known set holds the frame's core, the first perfect extensions, and `items`."""
-    wanted = scratch.perfect[: n_perfect + len(items)]
-    for position in range(len(items)):
-        wanted[n_perfect + position] = items[position]
-    known = stacks.known[frame.known_start : frame.known_end]
-    return any_holds(output.entries, output.signatures, known, wanted, scratch.marks)
 
 
 @step
@@ -274,7 +231,7 @@ def _record(
         output.by_perfect[child.n_perfect] += 1
         return True
     if goal.purpose == MAXIMAL:
-        if _is_covered(child, stacks.items[child.start : child.end], child.n_perfect, stacks, scratch, output):
+        if is_covered(child, stacks.items[child.start : child.end], child.n_perfect, stacks, scratch, output):
             return False
         if child.n_items > 0:
             return True
@@ -300,10 +257,8 @@ def _build_base(frame: Frame, child: Frame, base: Base, selected: Rows, stacks: 
         for rank in range(len(positions)):
             scratch.rank_of[positions[rank]] = rank
         header = stacks.headers[start : start + child.n_items + 1]
-        child.form, child.end = (
-            TREE,
-            build_tree(base, scratch.rank_of, stacks.builder, stacks.nodes, header, start),
-        )
+        child.form = TREE
+        child.end = build_tree(base, scratch.rank_of, stacks.builder, stacks.nodes, header, start)
         for position in positions:
             scratch.rank_of[position] = DROPPED
     else:

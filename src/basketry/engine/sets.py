@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basketry.engine.jit import kernel, unsigned
+from basketry.engine.jit import kernel, unsigned, view
 
 Array = NDArray[Any]
 
@@ -89,6 +89,11 @@ def stable_order(keys: Array) -> Array:
     packed = keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint32)
     packed.sort()
     return packed.astype(np.uint32).astype(np.int64)
+
+
+@view
+def items_of(sets: Sets, row: int) -> Array:
+    return sets.codes[sets.offsets[row] : sets.offsets[row + 1]]
 
 
 @kernel

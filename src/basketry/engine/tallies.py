@@ -15,7 +15,7 @@ COUNT_MASK = unsigned(2**COUNT_BITS - 1)
 # Numba widens a mix of signed and unsigned integers to a float, so kernels need unsigned constants.
 ZERO = unsigned(0)
 ONE = unsigned(1)
-_GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
+GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
 
 
 def with_fingerprints(weights: Array) -> Array:
@@ -26,7 +26,7 @@ def with_fingerprints(weights: Array) -> Array:
 def has_shorter_twin(tallies: Array, lengths: Array) -> Array:
     """True for each set that has the tally of a shorter one, and by a clash of hashes for a few others."""
     n_bits = len(tallies).bit_length() + 3
-    slots = (tallies * _GOLDEN_RATIO >> unsigned(64 - n_bits)).view(np.int64)
+    slots = (tallies * GOLDEN_RATIO >> unsigned(64 - n_bits)).view(np.int64)
     capped = np.minimum(lengths, 255).astype(np.uint8)
     shortest = np.full(1 << n_bits, 255, np.uint8)
     np.minimum.at(shortest, slots, capped)
@@ -36,10 +36,3 @@ def has_shorter_twin(tallies: Array, lengths: Array) -> Array:
 @step
 def count_of(tally: np.uint64) -> np.uint64:
     return tally & COUNT_MASK
-
-
-@step
-def slot_of(key: np.uint64, n_slots: int) -> np.uint64:
-    """Where a key goes in a hash table of fewer than 2**32 slots."""
-    half = unsigned(32)
-    return ((key * _GOLDEN_RATIO >> half) * unsigned(n_slots)) >> half

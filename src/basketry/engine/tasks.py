@@ -8,23 +8,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from basketry.engine.found import Entries, index_entries
+from basketry.engine.found import Entries
+from basketry.engine.hashing import index_entries
 from basketry.engine.masks import MAX_NARROW
 from basketry.engine.search import DONE, OUTPUT_FULL, STACKS_FULL, search
 from basketry.engine.sets import Array, Sets
 from basketry.engine.threads import in_threads
-from basketry.engine.workspace import (
-    CLOSED,
-    MASKS,
-    MAXIMAL,
-    PROGRESS,
-    TREE,
-    Goal,
-    Output,
-    Root,
-    Scratch,
-    Stacks,
-)
+from basketry.engine.workspace import CLOSED, MASKS, MAXIMAL, PROGRESS, TREE, Goal, Output, Root, Scratch, Stacks
 
 #: The most entries in a batch.
 BATCH_ENTRIES = 1 << 15
@@ -61,9 +51,7 @@ class Searcher:
             status = search(self._root, owned, self._goal, self._stacks, self._scratch, self._output, self._state)
             batch = self._output.entries.slice(first_new, progress["n_found"])
             yield Entries(
-                Sets(batch.sets.offsets, batch.sets.codes.copy()),
-                batch.core_lengths.copy(),
-                batch.tallies.copy(),
+                Sets(batch.sets.offsets, batch.sets.codes.copy()), batch.core_lengths.copy(), batch.tallies.copy()
             )
             # Closed and maximal searches prune by what they have found, so they keep it.
             if self._goal.purpose != CLOSED and (self._goal.purpose != MAXIMAL or status == DONE):
@@ -129,4 +117,4 @@ def run_tasks(
             is_quick = time.perf_counter() - began < _TASK_SECONDS
             length = min(longest, 2 * length) if is_quick else max(1, length // 2)
 
-    return in_threads(work, range(n_threads), n_threads, stopped if n_threads > 1 else None)
+    return in_threads(work, range(n_threads), n_threads, stopped)

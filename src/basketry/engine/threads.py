@@ -2,9 +2,8 @@
 
 import itertools
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Part = TypeVar("Part")
@@ -16,39 +15,52 @@ def available_cores() -> int:
 
 
 def in_threads(
-    work: Callable[[Part], Result], parts: Iterable[Part], n_threads: int, stopped: bytearray | None = None
+    work: Callable[[Part], Result],
+    parts: Iterable[Part],
+    n_threads: int,
+    stopped: bytearray | None = None,
+    *,
+    slow: bool = False,
 ) -> list[Result]:
     """`work` on each part, with the results in order. The pool lasts one call, so no forked child inherits it.
 
-    An error or Ctrl-C drops the parts not yet begun, and sets `stopped[0]`, which long parts should poll.
-    The calling thread then only waits, because Ctrl-C cannot interrupt compiled code.
+    An error or Ctrl-C drops the parts not yet begun, and sets `stopped[0]`, which long parts should poll. The calling
+    thread takes its share, unless one compiled call may be `slow`: Ctrl-C could not interrupt it there.
     """
-    parts = list(parts)
-    if stopped is None and (n_threads == 1 or len(parts) < 2):
-        return [work(part) for part in parts]
-    pool = ThreadPoolExecutor(n_threads)
+    numbered, halt = list(enumerate(parts)), stopped or bytearray(1)
+    waiting, results = iter(numbered), dict[int, Result]()
+
+    def take_parts() -> None:
+        try:
+            for number, part in itertools.takewhile(lambda _: not halt[0], waiting):
+                results[number] = work(part)
+        except BaseException:
+            halt[0] = 1
+            raise
+
+    n_helpers = min(n_threads, len(numbered)) - (not slow)
+    pool = ThreadPoolExecutor(max(1, n_helpers))
     try:
-        futures = [pool.submit(work, part) for part in parts]
-        running = set(futures)
+        running = {pool.submit(take_parts) for _ in range(n_helpers)}
+        if not slow:
+            take_parts()
         while running:  # An untimed wait misses Ctrl-C on Windows, and where another thread gets the signal.
-            done, running = wait(running, timeout=0.1, return_when=FIRST_EXCEPTION)
+            done, running = wait(running, timeout=0.1)
             for future in done:
                 future.result()
-        return [future.result() for future in futures]
+    except BaseException:
+        halt[0] = 1
+        raise
     finally:
-        if stopped is not None:
-            stopped[0] = 1
-        # Ctrl-C does not wait for a part that cannot poll, such as a compilation. It ends by itself, unheeded.
-        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
+        pool.shutdown(wait=False)  # What cannot poll, such as a compilation, ends by itself and unheeded.
+    return [results[number] for number, _ in numbered]
 
 
 def share_out(work: Callable[[Iterator[Part]], Result], parts: Iterable[Part], n_threads: int) -> list[Result]:
     """Call `work` once in each thread, with an iterator over the parts that no other thread has taken."""
     parts = list(parts)
     waiting, stopped = iter(parts), bytearray(1)
-    if n_threads == 1 or len(parts) < 2:
-        return [work(waiting)]
-    queues = [itertools.takewhile(lambda _: not stopped[0], waiting) for _ in parts[:n_threads]]
+    queues = [itertools.takewhile(lambda _: not stopped[0], waiting) for _ in range(max(1, min(n_threads, len(parts))))]
     return in_threads(work, queues, n_threads, stopped)
 
 

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.engine.found import items_of
 from basketry.engine.intrinsics import lowest_bit, popcount
 from basketry.engine.jit import kernel, signed, step, unsigned
 from basketry.engine.root import frequent_items, plant_whole_tree
-from basketry.engine.sets import Array, Sets, offsets_of
+from basketry.engine.sets import Array, Sets, items_of, offsets_of
 from basketry.engine.tallies import ONE, ZERO
 from basketry.engine.threads import share_out, spans
 
@@ -89,11 +88,7 @@ class Matcher:
 
     def _new_walk(self) -> Walk:
         room = len(self._trie.distinct) + 1
-        return Walk(
-            np.zeros(len(self._trie.top_node), np.uint64),
-            np.empty(room, np.uint32),
-            np.empty(room, np.uint64),
-        )
+        return Walk(np.zeros(len(self._trie.top_node), np.uint64), np.empty(room, np.uint32), np.empty(room, np.uint64))
 
 
 @step

@@ -1,6 +1,6 @@
 """The state of one search. It lives in arrays, so that the kernel can return to Python and carry on later."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,7 @@ FRAME = _record(
     "known_until",  # entries from this one on hold it too, but are not listed yet
     unsigned=("chosen",),
 )
+Frame = Any  # one such record
 
 PROGRESS = _record(
     "depth",  # the current frame, and the length of its core
@@ -57,6 +58,7 @@ class Goal(NamedTuple):
     max_len: int = NO_LIMIT  # of a core
     first_limited: int = NO_LIMIT  # of the items from this rank on,
     max_limited: int = NO_LIMIT  # an itemset has at most so many
+    min_len: int = 0  # a branch that cannot reach this length is skipped
 
 
 class Root(NamedTuple):

@@ -98,13 +98,13 @@ class Job:
             return listing_bytes(*listing_size(batch, len(self._scope.given), selection))
 
         # Past a small part of the budget, only measure: a refusal must come before the memory is taken.
-        batches = self.collect(cost, budget, selection.max_len, keep=budget / 16)
+        batches = self.collect(cost, budget, selection, keep=budget / 16)
         if batches is None:
-            batches = self.collect(cost, budget, selection.max_len)
+            batches = self.collect(cost, budget, selection)
         return batches or []
 
     def collect(
-        self, cost: Callable[[Entries], float], budget: float, max_len: int = NO_LIMIT, keep: float = np.inf
+        self, cost: Callable[[Entries], float], budget: float, selection: Selection, keep: float = np.inf
     ) -> list[Entries] | None:
         """The job's entries in order, or None if they take more than `keep` bytes. Raises past the budget."""
         by_task: dict[int, list[Entries]] = {}
@@ -125,8 +125,9 @@ class Job:
         if n_given and self._total[0] & COUNT_MASK >= self._goal.min_count:
             nothing = Sets(np.zeros(2, np.int64), np.empty(0, np.uint32))
             receive(-1, Entries(nothing, np.zeros(1, np.uint32), self._total))
-        if max_len > n_given:
-            self._run(self._goal._replace(max_len=max_len - n_given), receive)
+        if selection.max_len > n_given:
+            lengths = {"min_len": selection.min_len - n_given, "max_len": selection.max_len - n_given}
+            self._run(self._goal._replace(**lengths), receive)
         return [batch for task in sorted(by_task) for batch in by_task[task]] if held <= keep else None
 
     def expand(self, batches: list[Entries], selection: Selection) -> Listing:

@@ -7,9 +7,10 @@ import numpy as np
 
 from basketry.baskets import Baskets
 from basketry.engine.expansion import Listing, Selection
-from basketry.engine.found import Entries, closed_entries
+from basketry.engine.found import Entries
 from basketry.engine.lattice import MISSING, distinct_sets, link_subsets, without_entries
 from basketry.engine.sets import Sets
+from basketry.engine.supersets import closed_entries
 from basketry.engine.tallies import has_shorter_twin
 from basketry.engine.trie import Matcher
 from basketry.engine.workspace import CLOSED, GENERATORS, MAXIMAL, NO_LIMIT
@@ -60,7 +61,9 @@ class Finder:
 
     def _candidates(self, purpose: int) -> tuple[Job, list[Entries]]:
         job = Job(self.baskets, self.min_count, purpose, self.scope, self.effort)
-        return job, job.collect(lambda batch: batch.size and _WORKING_FACTOR * batch.nbytes, self.budget) or []
+        return job, job.collect(
+            lambda batch: batch.size and _WORKING_FACTOR * batch.nbytes, self.budget, Selection()
+        ) or []
 
     def _closed(self) -> Listing:
         job, batches = self._candidates(CLOSED)
@@ -88,20 +91,16 @@ class Finder:
 
     def _generators(self, max_len: int) -> Listing:
         """A generator is a core, and each of its subsets with one item less is a commoner core."""
-        job, selection = (
-            Job(self.baskets, self.min_count, GENERATORS, self.scope, self.effort),
-            Selection(0, max_len, 0),
-        )
+        job = Job(self.baskets, self.min_count, GENERATORS, self.scope, self.effort)
+        selection = Selection(0, max_len, max_perfect=0)
         batches = job.collect_selected(selection, self.budget / 2)
         tallies = np.concatenate([np.empty(0, np.uint64), *(batch.tallies for batch in batches)])
         cores = job.expand(batches, selection)
         lengths = cores.sets.lengths()
         # A shorter core that is in the very same baskets has the same tally, which clears most cores at once.
         in_doubt = has_shorter_twin(tallies, lengths) | (lengths == 1) | bool(len(self.scope.given))
-        kept = ~in_doubt
-        kept[in_doubt] = (
-            self._rarest_subsets(cores, cores.sets.take(np.flatnonzero(in_doubt)).widened()) > cores.counts[in_doubt]
-        )
+        kept, doubtful = ~in_doubt, cores.where(in_doubt)
+        kept[in_doubt] = self._rarest_subsets(cores, doubtful.sets.widened()) > doubtful.counts
         return cores.where(kept)
 
     def _rarest_subsets(self, cores: Listing, sets: Sets) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from basketry.catalogue import python_sets
+from basketry.conversion import python_sets
 from basketry.engine.recoding import recode
 from basketry.engine.sets import Sets
 from basketry.reading.objects import number_rows

@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.catalogue import arrow_view
+from basketry.conversion import arrow_view
 from basketry.engine.sets import Array
 from basketry.errors import InputError
 

@@ -16,8 +16,7 @@ from basketry.reading.numbers import UNKNOWN
 
 _DAY_AND_CLOCK = r"(?s)^(?P<day>.*?)(?:[T ,]+(?P<clock>\d{1,2}:\d\d.*))?$"
 _CLOCK = re.compile(
-    r"(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([AP])\.?M\.?)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?",
-    re.IGNORECASE,
+    r"(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([AP])\.?M\.?)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?", re.IGNORECASE
 )
 _CLEAR_FORMS = ["%Y %m %d", "%Y %b %d"] + [
     f"{weekday}{day} {year}"

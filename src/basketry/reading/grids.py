@@ -145,12 +145,7 @@ def _has_known_names(row: Row, below: list[Row], widest_yet: int) -> bool:
     ):
         return True
     if len(names) == widest_yet == 1:
-        return meanings[0] == "item" or names[0].lower() in (
-            "basket",
-            "baskets",
-            "transaction",
-            "transactions",
-        )
+        return meanings[0] == "item" or names[0].lower() in ("basket", "baskets", "transaction", "transactions")
     labels = itertools.chain.from_iterable(other[row.index(names[0]) :] for other in below)
     return are_positions(names) and len(names) > 1 and any(as_count(label) is None for label in labels)
 

@@ -18,17 +18,7 @@ from basketry.display import counted, listed
 from basketry.engine.recoding import join_runs
 from basketry.engine.sets import Array, Sets, offsets_of
 from basketry.errors import InputError
-from basketry.reading.columns import (
-    Column,
-    Joiner,
-    blanked,
-    changes,
-    decoded,
-    is_blank,
-    tally,
-    to_arrow,
-    to_numpy,
-)
+from basketry.reading.columns import Column, Joiner, blanked, changes, decoded, is_blank, tally, to_arrow, to_numpy
 from basketry.reading.details import DETAIL_ROLES, Details
 from basketry.reading.draft import Draft, check_size
 from basketry.reading.grouping import check_restarts, filled_down

@@ -15,16 +15,7 @@ from basketry.display import counted, listed
 from basketry.engine.recoding import NO_ITEM
 from basketry.engine.sets import Array
 from basketry.errors import InputError
-from basketry.reading.columns import (
-    TEXT,
-    Column,
-    commonest,
-    is_blank,
-    is_text,
-    to_arrow,
-    to_numpy,
-    whole,
-)
+from basketry.reading.columns import TEXT, Column, commonest, is_blank, is_text, to_arrow, to_numpy, whole
 
 
 class Descriptions(NamedTuple):

@@ -3,32 +3,23 @@
 import bz2
 import codecs
 import contextlib
-import gzip
 import io
 import lzma
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
+from isal import igzip, isal_zlib
+
 from basketry.errors import InputError
 
 MAX_LINE_BYTES = 1 << 26
 
-_ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "cp1252",
-    "gb18030",
-    "cp932",
-    "cp1251",
-]
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932", "cp1251"]
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": igzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNPACKING_ERRORS: tuple[Any, ...] = (EOFError, isal_zlib.error, lzma.LZMAError, igzip.BadGzipFile)
 # Blocks grow with the file: small ones keep every core busy, large ones repeat fewer distinct values.
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 20, 1 << 24
 
@@ -79,7 +70,7 @@ class File:
                 raw.seek(0)
                 unpack = next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None)
                 yield unpack(raw) if unpack else raw
-        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+        except _UNPACKING_ERRORS as error:
             raise InputError(f"{self.name} is cut off or damaged: {error}.") from None
         except OSError as error:
             raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from None

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.baskets import Baskets
-from basketry.catalogue import arrow_lists, arrow_view
+from basketry.conversion import arrow_lists, arrow_view
 from basketry.engine.recoding import NO_ITEM, recode
 from basketry.engine.root import ranks_of
 from basketry.engine.sets import Array, Sets
