@@ -23,8 +23,10 @@ class Meter:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        if self._bar is not None:
-            self._bar.stop()
+        with self._lock:  # After an error, other threads may still report for a moment.
+            self._progress = False
+            if self._bar is not None:
+                self._bar.stop()
 
     def advance(self, n_finished: int = 1) -> None:
         with self._lock:
