@@ -20,7 +20,7 @@ def with_marks(page):
     return pytest.param(page, id=page.name, marks=[needs_java] if "pyspark" in page.read_text(encoding="utf-8") else [])
 
 
-@pytest.mark.parametrize("page", map(with_marks, PAGES))
+@pytest.mark.parametrize("page", [with_marks(page) for page in PAGES])
 def test_examples(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(PROJECT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
