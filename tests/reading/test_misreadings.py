@@ -95,7 +95,7 @@ def test_an_iterable_of_frames(lines):
 @pytest.mark.parametrize("read", [bk.read, read_items])
 @pytest.mark.parametrize("column", ["Date", "Store", "Customer"])
 def test_ids_that_restart_are_refused(write, lines, read, column):
-    daily = lines.assign(Transaction=lines.groupby("Date").Transaction.rank("dense").astype(int))
+    daily = lines.assign(Transaction=lines.Transaction - lines.groupby("Date").Transaction.transform("min") + 1)
     daily = daily.rename(columns={"Date": column})
     for source in (daily, daily.sample(frac=1, random_state=0), write(daily.to_csv(index=False))):
         with pytest.raises(bk.InputError, match=rf'basket=\["{column}", "Transaction"\]'):
