@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.catalogue import Catalogue
+from basketry.data.notes import Note
 from basketry.engine.arrays.recoding import sum_by_element
 from basketry.engine.arrays.sets import Array, Sets
 
@@ -33,7 +34,7 @@ class Deferred(Generic[Value]):
 
 class Money(NamedTuple):
     amounts: Array  # float64, one for each element of the baskets' codes
-    notes: list[str]
+    notes: list[Any]
     currencies: Array | None = None  # where the data says: each row's code or sign as text, or "" if it has none
 
 
@@ -58,8 +59,8 @@ class BasketAttributes:
         )
 
 
-#: A sentence, or sentences that take time to work out.
-Note = str | Deferred[list[str]]
+#: A note, or notes that take time to work out.
+AnyNote = str | Note | Deferred[Any]
 
 
 def _gather(column: Deferred[pl.Series], rows: Array) -> pl.Series:

@@ -15,7 +15,7 @@ import polars as pl
 from basketry._util.display import counted, listed
 from basketry._util.forks import require_polars_threads
 from basketry._util.positions import positions
-from basketry.data.attributes import BasketAttributes, Deferred, Note, recode_money
+from basketry.data.attributes import AnyNote, BasketAttributes, Deferred, recode_money
 from basketry.data.catalogue import Catalogue, is_missing, tidy_key
 from basketry.engine.arrays.recoding import NO_ITEM, recode
 from basketry.engine.arrays.sets import Array, Sets
@@ -48,7 +48,7 @@ class Baskets:
         sets: Sets,
         weights: Array,
         catalogue: Catalogue,
-        notes: Sequence[Note] = (),
+        notes: Sequence[AnyNote] = (),
         *,
         source: str = "the data",
         attributes: BasketAttributes | None = None,
@@ -129,10 +129,10 @@ class Baskets:
     @property
     def notes(self) -> list[str]:
         """What was assumed, merged or left out. Notes on prices join these once `money` has been used."""
-        notes = [[note] if isinstance(note, str) else note.get() for note in self._notes]
+        notes = [note.get() if isinstance(note, Deferred) else [note] for note in self._notes]
         if self._attributes.money and self._attributes.money.done:
             notes.append(self._attributes.money.get().notes)
-        return list(itertools.chain.from_iterable(notes))
+        return [note if isinstance(note, str) else note.text() for note in itertools.chain.from_iterable(notes)]
 
     @cached_property
     def _item_counts(self) -> Array:
@@ -391,7 +391,7 @@ class Baskets:
         renamed._attributes = replace(renamed._attributes, named=None)
         return renamed
 
-    def _noted(self, note: Note) -> "Baskets":
+    def _noted(self, note: AnyNote) -> "Baskets":
         """The same baskets with one more note."""
         noted = copy.copy(self)
         noted._notes = [*self._notes, note]
@@ -403,7 +403,7 @@ class Baskets:
         return self._derive(sets, self._weights, catalogue, replace(self._attributes, money=money), note)
 
     def _derive(
-        self, sets: Sets, weights: Array, catalogue: Catalogue, attributes: BasketAttributes, note: Note | None
+        self, sets: Sets, weights: Array, catalogue: Catalogue, attributes: BasketAttributes, note: AnyNote | None
     ) -> "Baskets":
         notes = [*self._notes, note] if note else self._notes
         return Baskets(sets, weights, catalogue, notes, source=self.source, attributes=attributes)

@@ -5,10 +5,10 @@
 from them, so this module imports nothing heavy.
 """
 
-import inspect
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
+
+from basketry._util.warning import warn
 
 if TYPE_CHECKING:
     from basketry.data.baskets import Baskets
@@ -137,18 +137,13 @@ def options_for(needs: Needs, **given: Any) -> "ReadOptions":
 def as_baskets(source: Any, needs: Needs = "items", **options: Any) -> "Baskets":
     """What a `data` argument stands for. Its owner has seen no notes, so a guess that changed the data is a warning."""
     from basketry.data.baskets import Baskets
+    from basketry.data.notes import Note
     from basketry.reading.infer import Guess
 
     baskets = read_for(needs, source, **options)
     for note in [] if isinstance(source, Baskets) else baskets._notes:
         if isinstance(note, Guess):
-            warnings.warn(f"{note} (basketry.read takes options, and does not warn.)", stacklevel=_level_of_caller())
+            warn(f"{note} (basketry.read takes options, and does not warn.)")
+        elif isinstance(note, Note) and note.is_guess:
+            warn(f"{note.text()} (basketry.read takes options, and does not warn.)")
     return baskets
-
-
-def _level_of_caller() -> int:
-    """The `stacklevel` of the nearest call from outside this package."""
-    level, frame = 0, inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "basketry":
-        level, frame = level + 1, frame.f_back
-    return level

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from basketry._util.display import counted
 from basketry.data import baskets as limits
-from basketry.data.attributes import BasketAttributes, Deferred, Money, Note
+from basketry.data.attributes import AnyNote, BasketAttributes, Deferred, Money
 from basketry.data.baskets import Baskets
 from basketry.data.bins import Bins
 from basketry.data.catalogue import COLUMN_LEVEL, one_or_many, tidy_key
@@ -36,7 +36,7 @@ class RawBaskets:
     attributes: BasketAttributes = field(default_factory=BasketAttributes)
     money: Callable[[Sets, Array], Money] | None = None  # takes the finished sets, and each label's item code
     unwanted: Array | None = None  # rows that are not baskets
-    notes: list[Note] = field(default_factory=list)
+    notes: list[AnyNote] = field(default_factory=list)
     categories: dict[str, Descriptions] = field(default_factory=dict)  # by level, as the order lines gave them
     columns: pa.Array | None = None  # for each label, the column of a table that gave it
     bins: dict[str, Bins] = field(default_factory=dict)  # by the column of a table

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import counted
-from basketry.data.attributes import BasketAttributes, Deferred, Note
+from basketry.data.attributes import AnyNote, BasketAttributes, Deferred
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
 from basketry.reading.build.labels import spellings
@@ -97,7 +97,7 @@ class Details:
         counts[~unwanted] = column_numbers(Column.encode(self._cells(name)).take(~unwanted), where, self.decimal)
         return as_weights(counts, where)
 
-    def notes(self, schema: TableSchema) -> list[Note]:
+    def notes(self, schema: TableSchema) -> list[AnyNote]:
         return [Deferred(self._varied_note, name) for name in schema.keep]
 
     def run_ids(self, name: str) -> Column:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import counted, listed
-from basketry.data.attributes import Deferred, Note
+from basketry.data.attributes import AnyNote, Deferred
 from basketry.data.catalogue import Catalogue, tidy_key
 from basketry.engine.arrays.recoding import NO_ITEM
 from basketry.engine.arrays.sets import Array
@@ -33,7 +33,7 @@ class Descriptions(NamedTuple):
 class Named(NamedTuple):
     catalogue: Catalogue
     new_codes: Array  # for each label, the code of its item, or NO_ITEM
-    notes: list[Note]
+    notes: list[AnyNote]
 
 
 def name_items(labels: pa.Array, counts: Array, tidy: bool, descriptions: Descriptions | None = None) -> Named:
@@ -43,7 +43,7 @@ def name_items(labels: pa.Array, counts: Array, tidy: bool, descriptions: Descri
     used = np.flatnonzero((counts > 0) & ~is_blank(labels))
     ids = whole(labels.take(to_arrow(used))) if len(used) else pa.nulls(0, TEXT)
     items = np.arange(len(used))
-    notes: list[Note] = []
+    notes: list[AnyNote] = []
     if is_text(ids) and tidy:
         items, ids, notes = _merge_spellings(ids, counts[used])
     elif is_text(ids):
@@ -80,7 +80,7 @@ def _tidied(texts: pa.Array, *, fold_case: bool) -> pa.Array:
     return pc.replace_with_mask(pc.ascii_lower(texts) if fold_case else texts, is_odd, odd)
 
 
-def _merge_spellings(labels: pa.Array, counts: Array) -> tuple[Array, pa.Array, list[Note]]:
+def _merge_spellings(labels: pa.Array, counts: Array) -> tuple[Array, pa.Array, list[AnyNote]]:
     if to_numpy(pc.ascii_is_decimal(labels)).all():  # Digits have one spelling.
         return np.arange(len(labels)), labels, []
     items, ids = spellings(labels, counts)
@@ -108,7 +108,7 @@ def _example(labels: pa.Array, groups: Array) -> str:
     return " and ".join(listed([label]) for label in sorted(alike.to_pylist())[:2])
 
 
-def display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: list[Note]) -> pa.Array:
+def display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: list[AnyNote]) -> pa.Array:
     """Each item's commonest description, with its id added where another item has the same."""
     usable = (described.labels != NO_ITEM) & ~is_blank(described.texts)
     items, counts = described.labels[usable], described.counts[usable]

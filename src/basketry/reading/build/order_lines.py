@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import counted, listed
-from basketry.data.attributes import Deferred, Note
+from basketry.data.attributes import AnyNote, Deferred
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.recoding import join_runs
 from basketry.engine.arrays.sets import Array, Sets, offsets_of
@@ -72,7 +72,7 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
             each.currency = []
     details = Details.of(schema, options)
     offsets, run_tables, lines = _gather(schemas, details)
-    notes: list[Note] = []
+    notes: list[AnyNote] = []
     ids, totals = _basket_ids(schemas, details, offsets, run_tables, lines, options, notes)
     if not options.columns("basket"):
         check_restarts(schemas, ids)
@@ -196,7 +196,7 @@ def _basket_ids(
     n_runs: list[int],
     lines: dict[str, Column],
     options: ReadOptions,
-    notes: list[Note],
+    notes: list[AnyNote],
 ) -> tuple[Column, Array]:
     """The basket of each run, and the positions of the lines of totals, which belong to none."""
     schema = schemas[0]
@@ -246,7 +246,7 @@ def _without_code(items: Column, names: Column) -> Array:
     return items.blanks() | is_mark[items.codes]
 
 
-def _named_where_uncoded(items: Column, names: Column, totals: Array, notes: list[Note]) -> Column:
+def _named_where_uncoded(items: Column, names: Column, totals: Array, notes: list[AnyNote]) -> Column:
     """A line with a name and no code is the one item that has this name on other lines, or else an item of its own."""
     if not (uncoded := _without_code(items, names)).any():
         return items
@@ -265,7 +265,12 @@ def _named_where_uncoded(items: Column, names: Column, totals: Array, notes: lis
 
 
 def _has_money(
-    schema: TableSchema, lines: dict[str, Column], ids: Column, offsets: Array, options: ReadOptions, notes: list[Note]
+    schema: TableSchema,
+    lines: dict[str, Column],
+    ids: Column,
+    offsets: Array,
+    options: ReadOptions,
+    notes: list[AnyNote],
 ) -> bool:
     """A blank column holds no money. Nor does an order's total, which would count once for each of its lines."""
     column = lines.get("price") or lines.get("amount")
@@ -286,9 +291,11 @@ def _has_money(
     return False
 
 
-def _doubts_on_items(schema: TableSchema, labels: pa.Array, options: ReadOptions, *, is_line_each: bool) -> list[Note]:
+def _doubts_on_items(
+    schema: TableSchema, labels: pa.Array, options: ReadOptions, *, is_line_each: bool
+) -> list[AnyNote]:
     """The first rows showed one item a cell, and several lines an order. The rest of the table may not."""
-    notes: list[Note] = []
+    notes: list[AnyNote] = []
     if is_line_each:
         notes.append(f"No two lines share a value of {listed(schema.basket)}. Check that it identifies baskets.")
     cells = labels[:_GLANCE].to_pylist() if options.layout is None and not schema.label else []
@@ -300,7 +307,7 @@ def _doubts_on_items(schema: TableSchema, labels: pa.Array, options: ReadOptions
     return notes
 
 
-def _incomplete_lines(items: Column, ids: Column, runs: Sets, totals: Array, notes: list[Note]) -> Array:
+def _incomplete_lines(items: Column, ids: Column, runs: Sets, totals: Array, notes: list[AnyNote]) -> Array:
     """The positions of the lines with no basket id or no item. A row with neither is a blank one."""
     no_item, no_id = np.union1d(np.flatnonzero(items.blanks()), totals), totals
     if (unnamed := ids.blanks()).any():
@@ -313,7 +320,7 @@ def _incomplete_lines(items: Column, ids: Column, runs: Sets, totals: Array, not
     return either
 
 
-def _check_quantities(schema: TableSchema, column: Column, notes: list[Note]) -> None:
+def _check_quantities(schema: TableSchema, column: Column, notes: list[AnyNote]) -> None:
     """A column with a vague name, such as "Amount", had whole numbers in its first rows. So must it in the rest."""
     name = listed(schema.quantity)
     if np.nansum(numbers(column.compact().values, schema.where("quantity"), None, sign_only=True) % 1):
@@ -323,7 +330,7 @@ def _check_quantities(schema: TableSchema, column: Column, notes: list[Note]) ->
     notes.append(f"Took {name} for quantities, since it holds small whole numbers. If it is money, pass amount={name}.")
 
 
-def _returns(column: Column, incomplete: Array, where: str, options: ReadOptions, notes: list[Note]) -> Array:
+def _returns(column: Column, incomplete: Array, where: str, options: ReadOptions, notes: list[AnyNote]) -> Array:
     """The positions of the lines with a quantity of zero or less."""
     codes, values = column
     counts = count_codes(codes, len(values)) - count_codes(codes[incomplete], len(values))

@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 
 from basketry._util.display import counted, listed
-from basketry.data.attributes import Note
+from basketry.data.attributes import AnyNote
 from basketry.data.baskets import Baskets
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.recoding import NO_ITEM
@@ -40,7 +40,7 @@ def with_products(baskets: Baskets, products: ProductTable) -> Baskets:
         f"{role}={listed(columns)}" for role, columns in (("label", names), ("category", levels)) if len(columns) == 1
     ]
     roles += [f"category=[{listed([level for level in categories if level in levels])}]"] if len(levels) > 1 else []
-    notes: list[Note] = [f'Joined {table.name} on "{key}", with {", ".join(roles) or "no column"}.']
+    notes: list[AnyNote] = [f'Joined {table.name} on "{key}", with {", ".join(roles) or "no column"}.']
     is_listed = np.isin(np.arange(len(catalogue)), codes)
     if len(missing := np.flatnonzero(~is_listed & (baskets._item_counts > 0))):
         examples = listed(catalogue.column(missing).to_list(), 3)
@@ -59,7 +59,7 @@ def with_products(baskets: Baskets, products: ProductTable) -> Baskets:
 
 
 def with_line_categories(
-    catalogue: Catalogue, given: dict[str, Descriptions], new_codes: Array, options: ReadOptions, notes: list[Note]
+    catalogue: Catalogue, given: dict[str, Descriptions], new_codes: Array, options: ReadOptions, notes: list[AnyNote]
 ) -> Catalogue:
     """The catalogue with the categories of the order lines. `new_codes` has the item code of each written label."""
     categories, is_asked = {}, options.category is not None
@@ -101,7 +101,7 @@ def _broadest_first(categories: dict[str, pl.Series]) -> dict[str, pl.Series]:
     return dict(sorted(categories.items(), key=lambda level: len(set(level[1].to_list()))))
 
 
-def _without_category(categories: dict[str, pl.Series], is_counted: Array) -> list[Note]:
+def _without_category(categories: dict[str, pl.Series], is_counted: Array) -> list[AnyNote]:
     n_without = {
         level: np.count_nonzero(column.is_null().to_numpy() & is_counted) for level, column in categories.items()
     }

@@ -1,0 +1,52 @@
+"""Notes on how data was read. Each is kept in parts, so that every reader of it takes only the parts that suit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from basketry._util.display import listed
+
+
+class Option(NamedTuple):
+    """An option that a note names. Python and the command spell it differently."""
+
+    name: str
+    value: Any = None  # None where the user is to choose one
+
+
+def as_keyword(option: Option) -> str:
+    """An option as Python takes it, as in `keep=["Region", "Till"]`."""
+    name, value = option
+    if value is None:
+        return f"{name}="
+    if isinstance(value, list):
+        return f"{name}=[{listed(value, len(value))}]"
+    return f"{name}={listed([value])}"
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was assumed, merged or left out."""
+
+    #: What was done, in words that a manager can read, with no full stop. It quotes no cell and names no option.
+    fact: str
+    #: Cells of the data that show it, with the words that join them to the fact, as in ', such as "Café"'. They could
+    #: be a customer's, so they reach no saved file, pickle or report.
+    example: str = ""
+    #: The options that say the same as what was done.
+    options: tuple[Option, ...] = ()
+    #: What a programmer can do about it: whole sentences, in pieces of text and options.
+    advice: tuple[str | Option, ...] = ()
+    #: Whether a guess changed the data. That becomes a warning where nobody would see the notes.
+    is_guess: bool = False
+
+    def text(self, spell: Callable[[Option], str] = as_keyword) -> str:
+        """The whole note."""
+        text = self.fact + self.example
+        if self.options:
+            text += ", with " + ", ".join(map(spell, self.options))
+        advice = "".join(spell(part) if isinstance(part, Option) else part for part in self.advice)
+        return f"{text}. {advice}".rstrip()
+
+    def without_example(self) -> "Note":
+        return replace(self, example="")
