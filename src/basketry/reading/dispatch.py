@@ -10,6 +10,7 @@ import pyarrow as pa
 from basketry._util.display import listed
 from basketry.data.attributes import Deferred
 from basketry.data.baskets import Baskets
+from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError, SettingError
 from basketry.reading.build.assemble import RawBaskets, finish, narrow
@@ -130,7 +131,7 @@ def _read_tables(tables: list[Table], options: ReadOptions) -> Baskets:
     pa.default_memory_pool().release_unused()  # Mining allocates through NumPy, so it could not reuse this.
     raw.notes[:0] = [schemas[0].describe(), *schemas[0].notes, *(note for table in filled for note in table.notes)]
     if empty := [table.name for table in tables if table not in filled]:
-        raw.notes.append(f"Found no rows in {listed(empty, 3)}.")
+        raw.notes.append(Note(f"Found no rows in {listed(empty, 3)}"))
     if options.on_read:
         options.on_read(schemas[0])
     return finish(raw, name, options)
@@ -169,7 +170,8 @@ def _read_objects(source: Any, options: ReadOptions) -> Baskets:
     raw, lengths = RawBaskets(runs, labels, given_weights(options, runs.size)), runs.lengths()
     is_rectangle = len(lengths) > 1 and lengths.min() == lengths.max() > 2
     if options.layout is None and is_rectangle and len(labels) == 2 and set(labels.to_pylist()) == {0, 1}:
-        raw.notes.append('Read 0 and 1 as two items. If they mark items, pass layout="onehot".')
+        advice = ("If they mark items, pass ", Option("layout", "onehot"), ".")
+        raw.notes.append(Note("Read 0 and 1 as two items", advice=advice))
     elif (
         options.layout is None
         and len(lengths) >= _FEWEST_LINES
@@ -181,8 +183,15 @@ def _read_objects(source: Any, options: ReadOptions) -> Baskets:
     return finish(raw, "the data", options)
 
 
-def _lines_note(columns: Array, labels: pa.Array) -> list[str]:
+def _lines_note(columns: Array, labels: pa.Array) -> list[Note]:
     """A note on Python rows of equal length, if their columns look like an order's id and an item."""
     if not could_be_lines([labels.take(to_arrow(codes)).to_pylist() for codes in columns], numbers_suffice=False):
         return []
-    return ["Read each row as a basket. If the rows are order lines, give the positions, as in basket=0, item=1."]
+    advice = (
+        "If the rows are order lines, give the positions, as in ",
+        Option("basket", 0),
+        ", ",
+        Option("item", 1),
+        ".",
+    )
+    return [Note("Read each row as a basket", advice=advice)]

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from basketry._util.display import counted, listed
 from basketry.data.bins import Bins
 from basketry.data.catalogue import one_or_many
+from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
 from basketry.reading.build.assemble import RawBaskets
@@ -282,20 +283,18 @@ def _plain_numbers(texts: pa.Array) -> Array:
     return found
 
 
-def _notes(binned: list[str], n_missing: dict[str, int], empty: list[str], options: ReadOptions) -> list[str]:
+def _notes(binned: list[str], n_missing: dict[str, int], empty: list[str], options: ReadOptions) -> list[Note]:
     notes = []
     if binned:
-        notes.append(
-            f"Put the numbers of {listed(binned, 8)} into bins." + " bins= sets others." * (options.bins is None)
-        )
+        advice = (Option("bins"), " sets others.") if options.bins is None else ()
+        notes.append(Note(f"Put the numbers of {listed(binned, 8)} into bins", advice=advice))
     if n_missing:
         cells = f"{counted(sum(n_missing.values()), 'cell')} of {listed(n_missing, 8)}"
-        is_default = options.missing is None
-        notes.append(
-            f'Took a mark such as "NA" for no value in {cells}. missing=False makes it a value.'
-            if is_default
-            else f"Took {cells} for no value."
-        )
+        if options.missing is None:
+            advice = (Option("missing", False), " makes it a value.")
+            notes.append(Note(f'Took a mark such as "NA" for no value in {cells}', advice=advice))
+        else:
+            notes.append(Note(f"Took {cells} for no value"))
     if empty:
-        notes.append(f"Found no values in {listed(empty, 8)}.")
+        notes.append(Note(f"Found no values in {listed(empty, 8)}"))
     return notes

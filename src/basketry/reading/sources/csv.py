@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from basketry._util.display import listed
+from basketry.data.notes import Note
 from basketry.engine.arrays.sets import Sets
 from basketry.engine.arrays.splitting import split_unquoted
 from basketry.errors import InputError, SettingError
@@ -72,7 +73,7 @@ class DelimitedTable(TextTable):
         self._not_items: list[int] = []
         self.notes = file.notes = [*file.notes, *self.notes]  # the encoding may be settled in a later block
         if comments := [line for line in preamble[0].splitlines() if line.startswith(("#", "@"))]:
-            self.notes.append(f"Passed over the comment at the top of {file.name}: {listed(comments, 1)}.")
+            file.notes.append(Note(f"Passed over the comment at the top of {file.name}", f": {listed(comments, 1)}"))
 
     def list_columns(self, columns: list[str]) -> list[str]:
         if self.columns[-1] not in columns:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from basketry._util.display import listed
 from basketry.data.catalogue import one_or_many
+from basketry.data.notes import Note, Option
 from basketry.errors import InputError
 from basketry.reading.infer.header import TextTable
 from basketry.reading.infer.table import BatchLoader, Table, sample_size
@@ -141,7 +142,11 @@ def open_workbook(file: File, options: ReadOptions) -> list[Table]:
         raise InputError(f"{file.name} has data on several sheets: {listed(tables)}. Choose one or more with sheet=.")
     table = as_table(tables[0], sheets[tables[0]], file.name)
     if others := [name for name in filled if name != tables[0]]:
-        table.notes.append(f'Read the sheet "{tables[0]}" of {file.name}, and not {listed(others)}.')
+        file.notes.append(Note(f'Read the sheet "{tables[0]}" of {file.name}, and not {listed(others)}'))
     if hidden:
-        table.notes.append(f"Passed over what is hidden in {file.name}: {listed(hidden)}. sheet= reads a hidden sheet.")
+        advice_on_hidden = (Option("sheet"), " reads a hidden sheet.")
+        file.notes.append(
+            Note(f"Passed over what is hidden in {file.name}", f": {listed(hidden)}", advice=advice_on_hidden)
+        )
+    table.notes += file.notes
     return [table]

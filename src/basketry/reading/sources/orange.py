@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from basketry._util.display import listed
+from basketry.data.notes import Note
 from basketry.engine.arrays.sets import Sets
 from basketry.errors import InputError
 from basketry.reading.infer.table import SAMPLE_ROWS, Table
@@ -80,7 +81,7 @@ def open_tab(file: File, options: ReadOptions) -> Table | None:
         raise InputError(f"{file.name} has a row with more cells than its {len(attributes):,} attributes.")
     is_used = np.array([not {"i", "ignore"} & set(flags.split()) for _, _, flags in header])
     if ignored := [attribute.name for attribute in itertools.compress(attributes, ~is_used)]:
-        file.notes.append(f"Passed over {listed(ignored, 5)}, which the header of {file.name} says to ignore.")
+        file.notes.append(Note(f"Passed over {listed(ignored, 5)}, which the header of {file.name} says to ignore"))
     if not is_used.any():
         raise InputError(f"The header of {file.name} says to ignore every attribute.")
     kept = is_filled & is_used.take(positions, mode="clip")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from basketry.data.notes import Note
 from basketry.engine.arrays.sets import Sets
 from basketry.errors import InputError
 from basketry.reading.infer.table import Table
@@ -52,7 +53,7 @@ def open_spmf(file: File, options: ReadOptions) -> Table:
     rows = rows.keep_elements(np.array([number not in ("", *_SEQUENCE_MARKS) for number in numbers], bool)[rows.codes])
     rows = rows.take(np.flatnonzero(rows.lengths()))
     if names:
-        file.notes.append(f"Named the items of {file.name} by its @ITEM lines.")
+        file.notes.append(Note(f"Named the items of {file.name} by its @ITEM lines"))
     if n_with_utilities:
-        file.notes.append(f"Passed over the utilities after the items of {file.name}.")
+        file.notes.append(Note(f"Passed over the utilities after the items of {file.name}"))
     return baskets_table(file.name, file.notes, [as_lists(rows, [names.get(number) or number for number in numbers])])

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from json import JSONDecodeError
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
 from basketry._util.display import listed
+from basketry.data.notes import Note, Option
 from basketry.errors import InputError
 from basketry.reading.sources.compression import DAMAGE_ERRORS, unpacked
 
@@ -61,7 +62,7 @@ class File:
     content: Path | bytes  # bytes for what can be read only once, such as a pipe
     encoding: str | None = None
     member: str | None = None  # the file to read, where `content` is a zip archive
-    notes: list[str] = field(default_factory=list)  # its table shares this list: any block may add to it
+    notes: list[Any] = field(default_factory=list)  # its table shares this list: any block may add to it
 
     @property
     def suffixes(self) -> list[str]:
@@ -163,8 +164,12 @@ class File:
         encoding = "cp1252" if "cp1252" in close else encoding
         label = listed(_first_foreign_cell(chunk.decode(encoding, "replace")))
         self.notes.append(
-            f'Read {self.name} with encoding="{encoding}"{label and f", which gives {label}"}. '
-            "If that looks wrong, pass another encoding."
+            Note(
+                f"Read {self.name} in a guessed encoding",
+                example=f", which gives {label}" if label else "",
+                options=(Option("encoding", encoding),),
+                advice=("If that looks wrong, pass another encoding.",),
+            )
         )
         return encoding
 
