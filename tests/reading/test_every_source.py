@@ -134,6 +134,13 @@ def test_numbered_items_come_through_matrices_and_fimi_files(write, small_blocks
     assert list(bk.read(fimi)) == [list(map(str, basket)) for basket in wanted]
 
 
+def test_every_source_of_order_lines_gives_the_same_money(tmp_path, small_blocks):
+    lines = [(1, "tea", 2, 3.5), (2, "tea", 1, 3.5), (1, "jam", 3, 4.0), (1, "tea", 1, 3.5), (3, "jam", 1, 4.0)]
+    frame = pl.DataFrame(lines, schema=["order", "item", "quantity", "price"], orient="row")
+    for source, options in [*typed_tables(frame, tmp_path, "t"), *grid_files([frame.columns, *lines], tmp_path, "t")]:
+        assert bk.read(source, **options).products.select("item", "sales").rows() == [("jam", 16), ("tea", 14)], source
+
+
 def test_reading_a_file_does_not_import_pandas(write):
     path = write("order,item,qty,price,date\n1,tea,1,2.5,2024-01-31\n1,jam,-1,1,2024-01-31\n")
     code = f"import sys, basketry; b = basketry.read({str(path)!r}); b.notes, b.money; print('pandas' in sys.modules)"
@@ -147,13 +154,15 @@ def test_a_forked_child_can_read(tmp_path, write):
     frame.group_by("item").len()  # starts Polars' threads, which the child does not inherit
     frame.write_csv(tmp_path / "lines.csv")
     frame.write_parquet(tmp_path / "lines.parquet")
-    sources = [tmp_path / "lines.csv", tmp_path / "lines.parquet", frame, frame.to_pandas(), [["tea", "jam"]] * 100_000]
-    sources.append(write("tea,jam\n" * 100_000, "lists.csv"))
+    lines = [tmp_path / "lines.csv", tmp_path / "lines.parquet", frame, frame.to_pandas()]
+    lists = [[["tea", "jam"]] * 100_000, write("tea,jam\n" * 100_000, "lists.csv")]
 
     def read_all():
-        for baskets in map(bk.read, sources):
+        for baskets in map(bk.read, lists):
             assert baskets.count(["tea", "jam"]) == 100_000, baskets.notes
-            assert baskets.money is None or baskets.money.sum() == 400_000
+        for baskets in map(bk.read, lines):
+            assert baskets.count(["tea", "jam"]) == 100_000, baskets.notes
+            assert baskets.money.sum() == 400_000
 
     child = multiprocessing.get_context("fork").Process(target=read_all, daemon=True)
     child.start()

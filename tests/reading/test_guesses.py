@@ -214,3 +214,9 @@ def test_inner_spaces_do_not_split_an_item(read_text):
 def test_a_table_under_names_of_groups_with_numbers_as_floats(read_text):
     baskets = read_text("Looks,,Build\ncolour,size,doors\nred,big,2.0\nred,small,4.0\n", layout="table")
     assert baskets[0] == ["colour=red", "doors=2", "size=big"]
+
+
+def test_the_note_on_a_quantity_of_zero_shows_it(read_text):
+    baskets = read_text("Cable x0,tea\nCable,tea\n")
+    assert list(baskets) == [["tea"], ["Cable", "tea"]]
+    assert 'Took the end of a label for a quantity, such as "Cable x0". tidy=False keeps it.' in baskets.notes

@@ -175,3 +175,17 @@ def test_online_retail(data_dir):
     assert baskets.count("85123a") == baskets.count("WHITE HANGING HEART T-LIGHT HOLDER")
     assert any("(2.8% of all) supply 75% of the pairs" in note for note in baskets.notes)
     assert any("that a later line reversed" in note for note in baskets.notes)
+
+
+def test_a_customer_is_one_whether_or_not_pandas_made_a_float_of_the_id(write):
+    files = [
+        write("order,item,customer,date\n1,tea,17850,2024-03-01\n2,egg,12,2024-03-01\n", "a.csv"),
+        write(
+            "order,item,customer,date\n3,jam,17850.0,2024-03-01\n4,oat,,2024-03-02\n5,egg,12.5,2024-03-02\n", "b.csv"
+        ),
+    ]
+    baskets = bk.read(files)
+    assert baskets.customers().tolist() == [0, 1, 0, -1, 2]
+    assert baskets.column("customer").to_list() == ["17850", "12", "17850", None, "12.5"]
+    assert bk.read(files, basket=["customer", "date"])[0] == ["jam", "tea"]
+    assert bk.read(files[1]).column("customer")[0] == "17850.0"

@@ -1,9 +1,14 @@
 """Messages on standard error."""
 
 import re
+import shlex
 import sys
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from basketry.data.notes import Option
 
 #: The keyword names that are also flags. The command fills this from its own signatures.
 FLAG_NAMES: set[str] = set()
@@ -20,8 +25,27 @@ def tell(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
+def as_flag(option: "Option") -> str:
+    """An option as the command takes it, as in `--keep "Region" --keep "Till"`."""
+    name, value = option
+    flag = f"--{name.replace('_', '-')}"
+    if value is None or value is True:
+        return flag
+    if value is False and name == "tidy":
+        return "--no-tidy"
+    return " ".join(_with_value(flag, each) for each in (value if isinstance(value, list) else [value]))
+
+
+def _with_value(flag: str, value: Any) -> str:
+    """A flag and its value, to paste into a shell. Every shell takes double quotes, but some expand text in them."""
+    if not isinstance(value, str):
+        return f"{flag} {value}"
+    quoted = shlex.quote(value) if set(value) & set('"$`!\\') else f'"{value}"'
+    return f"{flag}={quoted}" if value.startswith("-") else f"{flag} {quoted}"
+
+
 def as_flags(message: str) -> str:
-    """A library message with its keyword arguments written as flags: `min_count=5` becomes `--min-count 5`."""
+    """An error or a warning with its keyword arguments written as flags: `min_count=5` becomes `--min-count 5`."""
 
     def flag(match: re.Match[str]) -> str:
         name, assignment = match["name"], match["assignment"]

@@ -1,6 +1,6 @@
 """Notes on how data was read. Each is kept in parts, so that every reader of it takes only the parts that suit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,11 @@ class Option(NamedTuple):
 
     name: str
     value: Any = None  # None where the user is to choose one
+
+    @classmethod
+    def of_columns(cls, name: str, columns: Sequence[str]) -> "Option":
+        """An option that takes one column or several."""
+        return cls(name, columns[0] if len(columns) == 1 else list(columns))
 
 
 def as_keyword(option: Option) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.baskets import Baskets
+from basketry.data.customer_keys import customer_key
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.match.neighbours import Links
 
@@ -29,12 +30,6 @@ class Histories(NamedTuple):
     @classmethod
     def empty(cls) -> "Histories":
         return cls(pl.Series(dtype=pl.String), Links.empty(0), 0.0)
-
-
-def customer_key(customer: Any) -> str:
-    """A customer's id as text. `17850`, `17850.0` and `"17850"` are alike."""
-    text = str(customer).strip()
-    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
 def customer_ids(baskets: Baskets) -> pl.Series | None:

@@ -13,6 +13,7 @@ from basketry._util.arrow import arrow_lists, arrow_view
 from basketry._util.display import counted
 from basketry._util.validation import check_whole
 from basketry.data.catalogue import Catalogue, one_or_many
+from basketry.data.customer_keys import customer_key
 from basketry.engine.arrays.lattice import Lattice, with_subsets
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.match.neighbours import Links
@@ -21,7 +22,7 @@ from basketry.engine.rules.generate import RuleRows
 from basketry.engine.runtime.threads import available_cores, in_threads, spans
 from basketry.errors import SettingError
 from basketry.reading import as_baskets
-from basketry.recommend.histories import Histories, customer_key
+from basketry.recommend.histories import Histories
 from basketry.results.metadata import MiningMetadata, SearchSettings
 from basketry.results.rule_index import carts_in_catalogue
 from basketry.results.rules import Rules

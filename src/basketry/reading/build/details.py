@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 
 from basketry._util.display import counted
 from basketry.data.attributes import AnyNote, BasketAttributes, Deferred
+from basketry.data.customer_keys import customer_keys
+from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
 from basketry.reading.build.labels import spellings
-from basketry.reading.infer.advice import as_argument
 from basketry.reading.infer.basket_ids import count_varied
 from basketry.reading.infer.column_names import words
 from basketry.reading.infer.samples import are_flags
@@ -47,6 +48,7 @@ class Details:
     is_text: bool
     tidy: bool
     decimal: str | None
+    customer: list[str]  # the column of customers, if there is one
     parts: dict[str, list[pa.Array]] = field(default_factory=dict)
     owners: Array | None = None  # the basket of each run; None where each is a basket of its own
     n_baskets: int = 0
@@ -54,7 +56,7 @@ class Details:
     @classmethod
     def of(cls, schema: TableSchema, options: ReadOptions) -> "Details":
         parts: dict[str, list[pa.Array]] = {name: [] for name in schema.columns(DETAIL_ROLES)}
-        return cls(schema.table.is_text, bool(options.tidy), options.decimal, parts)
+        return cls(schema.table.is_text, bool(options.tidy), options.decimal, schema.customer, parts)
 
     def add(self, batch: Batch) -> None:
         for name, cells in batch.items():
@@ -103,7 +105,8 @@ class Details:
     def run_ids(self, name: str) -> Column:
         """A code for each run's cell in an id column."""
         parts = (trimmed(cells) if self.is_text else cells for cells in self.parts[name])
-        return Column.join(map(Column.plain, parts))
+        ids = Column.join(map(Column.plain, parts))
+        return _one_spelling_each(ids) if name in self.customer else ids
 
     def _unless_blank(self, schema: TableSchema, names: list[str]) -> list[str]:
         """Exports have a column for the customer whether or not the shop knows any."""
@@ -130,16 +133,15 @@ class Details:
         codes = Column.encode(self._run_cells(name)).known_codes()
         return count_varied(self.owners, codes)
 
-    def _varied_note(self, name: str) -> list[str]:
-        n_varied = self._count_varied(name)
-        return (
-            [f'"{name}" differs between the lines of {counted(n_varied, "basket")}; the first is kept.']
-            if n_varied
-            else []
-        )
+    def _varied_note(self, name: str) -> list[Note]:
+        if not (n_varied := self._count_varied(name)):
+            return []
+        return [Note(f'"{name}" differs between the lines of {counted(n_varied, "basket")}; the first is kept')]
 
     def _series(self, name: str, is_id: bool) -> pl.Series:
         cells = self._cells(name)
+        if name in self.customer and is_text(cells):
+            cells = _one_spelling_each(Column.encode(cells)).cells().cast(cells.type)
         if is_id or not is_text(cells):
             return pl.Series(name, whole(cells) if is_id else cells)
         codes, values = Column.encode(cells)
@@ -161,7 +163,7 @@ class Details:
         return None if np.isnan(parsed).all() else whole(to_arrow(parsed))
 
     def _customers(self, name: str) -> pl.Series:
-        codes, values = Column.encode(self._cells(name))
+        codes, values = _one_spelling_each(Column.encode(self._cells(name)))
         unknown = is_blank(values)
         if is_text(values):
             texts = pc.utf8_lower(values)
@@ -175,12 +177,20 @@ class Details:
         return parse_times(names[0], [self._cells(name) for name in names], where, order)
 
 
+def _one_spelling_each(customers: Column) -> Column:
+    """Where a customer's id is written in two ways, as 17850 and 17850.0, all ids become their keys."""
+    if not is_text(customers.values):
+        return customers
+    keys = Column.encode(customer_keys(customers.values))
+    return customers if len(keys.values) == len(customers.values) else keys.take(customers.codes)
+
+
 def _says_cancelled(status: object) -> bool:
     text = str(status).strip().lower()
     parts = set(re.split(r"[-\s_,.:;/()]+", text))
     return text in words("unpaid") or (parts.isdisjoint(words("partly")) and not parts.isdisjoint(words("cancelled")))
 
 
-def cancelled_note(schema: TableSchema, how_many: str) -> str:
-    columns = as_argument(schema.status)
-    return f"Left out {how_many} of cancelled or refunded orders. To count those too, pass keep={columns}."
+def cancelled_note(schema: TableSchema, how_many: str) -> Note:
+    advice = ("To count those too, pass ", Option.of_columns("keep", schema.status), ".")
+    return Note(f"Left out {how_many} of cancelled or refunded orders", advice=advice)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from basketry._util.display import counted, listed
 from basketry.data.attributes import AnyNote, Deferred
 from basketry.data.catalogue import Catalogue, tidy_key
+from basketry.data.notes import Note, Option
 from basketry.engine.arrays.recoding import NO_ITEM
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
@@ -86,26 +87,22 @@ def _merge_spellings(labels: pa.Array, counts: Array) -> tuple[Array, pa.Array, 
     items, ids = spellings(labels, counts)
     if len(ids) == len(labels):
         return items, ids, []
-    note = (
-        f"Merged {counted(len(labels) - len(ids), 'spelling')} that differed only in case, spaces or "
-        f"Unicode form, such as {_example(labels, items)}. tidy=False keeps them apart."
-    )
-    return items, ids, [note]
+    fact = f"Merged {counted(len(labels) - len(ids), 'spelling')} that differed only in case, spaces or Unicode form"
+    return items, ids, [Note(fact, _example(labels, items), advice=(Option("tidy", False), " keeps them apart."))]
 
 
-def _near_duplicates(labels: pa.Array) -> list[str]:
+def _near_duplicates(labels: pa.Array) -> list[Note]:
     items, ids = Column.encode(_tidied(labels, fold_case=True))
     if len(ids) == len(labels):
         return []
-    return [
-        f"Kept apart {counted(len(labels) - len(ids), 'label')} differing from another only in case, spaces "
-        f"or Unicode form, such as {_example(labels, items)}. tidy=True merges them."
-    ]
+    how_many = counted(len(labels) - len(ids), "label")
+    fact = f"Kept apart {how_many} differing from another only in case, spaces or Unicode form"
+    return [Note(fact, _example(labels, items), advice=(Option("tidy", True), " merges them."))]
 
 
 def _example(labels: pa.Array, groups: Array) -> str:
     alike = labels.filter(to_arrow(groups == np.bincount(groups).argmax()))
-    return " and ".join(listed([label]) for label in sorted(alike.to_pylist())[:2])
+    return ", such as " + " and ".join(listed([label]) for label in sorted(alike.to_pylist())[:2])
 
 
 def display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: list[AnyNote]) -> pa.Array:
@@ -119,7 +116,7 @@ def display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: lis
     pairs = Column.zip([Column.encode(to_arrow(items)), Column.encode(texts)])
     winners = commonest(items, np.bincount(pairs.codes, counts)[pairs.codes], texts, len(ids))
     if n_varied := np.count_nonzero(np.bincount(items[np.unique(pairs.codes, return_index=True)[1]]) > 1):
-        notes.append(f"Took the commonest description for {counted(int(n_varied), 'item')} with more than one.")
+        notes.append(Note(f"Took the commonest description for {counted(int(n_varied), 'item')} with more than one"))
 
     id_texts, choices = ids.cast(TEXT).to_pylist(), texts.to_pylist()
     names = [choices[winner] if winner >= 0 else id_ for winner, id_ in zip(winners.tolist(), id_texts, strict=True)]
@@ -131,7 +128,7 @@ def display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: lis
         for item in clashes:
             names[item] = f"{names[item]} ({id_texts[item]})"
     if extended:
-        notes.append(f"Added the id to the name of {counted(len(extended), 'item')} that shared a description.")
+        notes.append(Note(f"Added the id to the name of {counted(len(extended), 'item')} that shared a description"))
     return to_arrow(names, pl.String)
 
 

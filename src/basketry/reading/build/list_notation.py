@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import listed
+from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
 from basketry.reading.build.assemble import RawBaskets
-from basketry.reading.infer import Guess
 from basketry.reading.infer.column_names import meaning_of
-from basketry.reading.parse.columns import TEXT, Column, blanked, to_numpy, trimmed
+from basketry.reading.parse.columns import TEXT, Column, blanked, scalar, to_numpy, trimmed
 
 #: A digit right after the colon would make it a time or a scale, as in "1:18 model car".
 _ID = r"^\s*[^\s\d:]* ?#?\d+ ?[:\x{ff1a}](\D|$)"
@@ -69,7 +69,9 @@ def _matches(labels: pa.Array, pattern: str) -> Array:
 
 
 def _relabel(raw: RawBaskets, labels: pa.Array, part: str, what: str) -> None:
-    example = listed(raw.labels.filter(pc.not_equal(trimmed(raw.labels), labels))[:1].to_pylist())
-    raw.notes.append(Guess(f"Took the {part} of a label such as {example} for {what}. tidy=False keeps it."))
+    is_changed = pc.not_equal(trimmed(raw.labels), labels).fill_null(scalar(True))  # "Cable x0" leaves no label.
+    example = f", such as {listed(raw.labels.filter(is_changed).drop_null()[:1].to_pylist())}"
+    advice = (Option("tidy", False), " keeps it.")
+    raw.notes.append(Note(f"Took the {part} of a label for {what}", example, advice=advice, is_guess=True))
     codes, raw.labels = Column.encode(labels)
     raw.runs = Sets(raw.runs.offsets, codes.astype(np.uint32)[raw.runs.codes])

@@ -7,6 +7,7 @@ import numpy as np
 
 from basketry._util.display import counted
 from basketry.data.attributes import BasketAttributes, Money
+from basketry.data.notes import Note
 from basketry.engine.arrays.recoding import NO_ITEM, sum_by_element
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
@@ -42,21 +43,25 @@ class Sales:
 
         notes = []
         if n_unpriced := np.count_nonzero(~np.isfinite(prices) & (quantities > 0)):
-            notes.append(f"No money is counted for {counted(int(n_unpriced), 'line')} with no price.")
+            notes.append(Note(f"No money is counted for {counted(int(n_unpriced), 'line')} with no price"))
         is_total = "amount" in self.columns
         if not is_total and (is_total := rise_with_quantity(prices, quantities, items)):
-            notes.append(f"{self.wheres['price']} rises in step with the quantity, so it was read as line totals.")
+            notes.append(Note(f"{self.wheres['price']} rises in step with the quantity, so it was read as line totals"))
         amounts = np.where(np.isfinite(prices) & (quantities > 0), prices if is_total else prices * quantities, 0)
         if len(undone := self._reversed_sales(baskets, items, quantities)):
             notes.append(
-                f"No money is counted for {counted(len(undone), 'sale')}, worth {amounts[undone].sum():,.2f}, "
-                "that a later line reversed (same customer, item and quantity)."
+                Note(
+                    f"No money is counted for {counted(len(undone), 'sale')}, worth {amounts[undone].sum():,.2f}, "
+                    "that a later line reversed (same customer, item and quantity)"
+                )
             )
             amounts[undone] = 0
         if n_standing := np.count_nonzero(quantities < 0) - len(undone):
             notes.append(
-                f"Sales are not reduced by {counted(int(n_standing), 'returned line')} with no matching sale "
-                "to the same customer or in the same order."
+                Note(
+                    f"Sales are not reduced by {counted(int(n_standing), 'returned line')} with no matching sale "
+                    "to the same customer or in the same order"
+                )
             )
         return Money(sum_by_element(sets, baskets, items, amounts), notes, self._currencies(baskets, lines))
 

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from basketry._util.display import counted, listed
 from basketry.data.attributes import AnyNote, Deferred
 from basketry.data.catalogue import Catalogue
+from basketry.data.notes import Note, Option
 from basketry.engine.arrays.recoding import join_runs
 from basketry.engine.arrays.sets import Array, Sets, offsets_of
 from basketry.errors import InputError
@@ -23,7 +24,6 @@ from basketry.reading.build.batches import scan
 from basketry.reading.build.details import DETAIL_ROLES, Details, cancelled_note
 from basketry.reading.build.labels import Descriptions, name_items
 from basketry.reading.build.money import Sales
-from basketry.reading.infer import Guess
 from basketry.reading.infer.basket_ids import check_restarts, count_varied, filled_down
 from basketry.reading.infer.column_names import says_total
 from basketry.reading.infer.samples import hold_lists, inner_separator
@@ -125,11 +125,11 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
     if len(left_out):
         unwanted = np.minimum.reduceat(runs.codes, runs.offsets[:-1]) == len(labels) - 1
     if n_empty := np.count_nonzero(unwanted & ~is_blank(ids.values)):
-        notes.append(f"Left out {counted(int(n_empty), 'order')} with no purchase line.")
+        notes.append(Note(f"Left out {counted(int(n_empty), 'order')} with no purchase line"))
     notes += _doubts_on_items(schema, items.values, options, is_line_each=1 < runs.size == len(runs.codes))
     if n_shared := _count_shared(ids, run_tables):
         shared = counted(n_shared, "basket")
-        notes.append(Guess(f"Joined the lines of {shared} whose id is in more than one file or sheet."))
+        notes.append(Note(f"Joined the lines of {shared} whose id is in more than one file or sheet", is_guess=True))
     weights = details.weights(schema, unwanted) if schema.weight else None
     return RawBaskets(
         runs,
@@ -205,9 +205,10 @@ def _basket_ids(
     if len(columns) == 1 and (filled := filled_down(schemas, ids, offsets, may_ask=not options.columns("basket"))):
         ids = filled
         notes.append(
-            Guess(
+            Note(
                 f"Each value of {listed(schema.basket)} is on one line only, as merged cells leave it, "
-                "so the lines below it with none were taken for the same basket."
+                "so the lines below it with none were taken for the same basket",
+                is_guess=True,
             )
         )
     if len(totals):
@@ -215,7 +216,7 @@ def _basket_ids(
         codes = ids.codes.astype(np.uint32)
         codes[runs[np.diff(offsets)[runs] == 1]] = len(ids.values)
         ids = Column(codes, pa.concat_arrays([ids.values, pa.nulls(1, ids.values.type)])).compact()
-        notes.append(f"Left out {counted(len(totals), 'row')} of totals.")
+        notes.append(Note(f"Left out {counted(len(totals), 'row')} of totals"))
     return ids, totals
 
 
@@ -260,7 +261,7 @@ def _named_where_uncoded(items: Column, names: Column, totals: Array, notes: lis
     is_known = (least == most) & ~is_blank(names.values)
     by_name = np.where(is_known, least, len(items.values) + np.arange(len(names.values)))
     texts = Column.encode(pa.concat_arrays([whole(column.values).cast(TEXT) for column in (items, names)]))
-    notes.append(f"Took the name for the item on {counted(int(named.sum()), 'line')} with no item code.")
+    notes.append(Note(f"Took the name for the item on {counted(int(named.sum()), 'line')} with no item code"))
     return texts.take(np.where(uncoded, by_name[names.codes], items.codes)).compact()
 
 
@@ -284,10 +285,9 @@ def _has_money(
             return True
     if count_varied(owners, lines["item"].known_codes()) < 2:
         return True
-    name, schema.amount = listed(schema.amount), []
-    notes.append(
-        Guess(f"Passed over {name}, which has one value for each order. If it is a line's total, pass amount={name}.")
-    )
+    name, schema.amount = schema.amount[0], []
+    advice = ("If it is a line's total, pass ", Option("amount", name), ".")
+    notes.append(Note(f'Passed over "{name}", which has one value for each order', advice=advice, is_guess=True))
     return False
 
 
@@ -297,13 +297,12 @@ def _doubts_on_items(
     """The first rows showed one item a cell, and several lines an order. The rest of the table may not."""
     notes: list[AnyNote] = []
     if is_line_each:
-        notes.append(f"No two lines share a value of {listed(schema.basket)}. Check that it identifies baskets.")
+        fact = f"No two lines share a value of {listed(schema.basket)}"
+        notes.append(Note(fact, advice=("Check that it identifies baskets.",)))
     cells = labels[:_GLANCE].to_pylist() if options.layout is None and not schema.label else []
     if (sep := inner_separator(cells)) and (is_line_each or hold_lists(cells, ids_differ=False)):
-        item = listed(schema.item)
-        notes.append(
-            Guess(f'Read each cell of {item} as one item. To split it at {separator_name(sep)}, pass layout="lists".')
-        )
+        advice = (f"To split it at {separator_name(sep)}, pass ", Option("layout", "lists"), ".")
+        notes.append(Note(f"Read each cell of {listed(schema.item)} as one item", advice=advice, is_guess=True))
     return notes
 
 
@@ -315,8 +314,8 @@ def _incomplete_lines(items: Column, ids: Column, runs: Sets, totals: Array, not
     either = np.union1d(no_id, no_item)
     for n_lines, lack in (len(either) - len(no_item), "no basket id"), (len(either) - len(no_id), "no item"):
         if n_lines:  # Many such lines suggest that the column is not what its name says.
-            note = Guess if n_lines > _SHARE_INCOMPLETE * len(runs.codes) else str
-            notes.append(note(f"Left out {counted(n_lines, 'line')} with {lack}."))
+            are_many = n_lines > _SHARE_INCOMPLETE * len(runs.codes)
+            notes.append(Note(f"Left out {counted(n_lines, 'line')} with {lack}", is_guess=are_many))
     return either
 
 
@@ -327,7 +326,8 @@ def _check_quantities(schema: TableSchema, column: Column, notes: list[AnyNote])
         raise InputError(
             f"{schema.where('quantity')} may hold money or quantities. Pass amount={name} or quantity={name}."
         )
-    notes.append(f"Took {name} for quantities, since it holds small whole numbers. If it is money, pass amount={name}.")
+    advice = ("If it is money, pass ", Option.of_columns("amount", schema.quantity), ".")
+    notes.append(Note(f"Took {name} for quantities, since it holds small whole numbers", advice=advice))
 
 
 def _returns(column: Column, incomplete: Array, where: str, options: ReadOptions, notes: list[AnyNote]) -> Array:
@@ -337,10 +337,10 @@ def _returns(column: Column, incomplete: Array, where: str, options: ReadOptions
     quantities = np.ones(len(values))
     quantities[counts > 0] = numbers(values.filter(to_arrow(counts > 0)), where, options.decimal, sign_only=True)
     if n_unknown := counts[np.isnan(quantities)].sum():
-        notes.append(f"Took {counted(n_unknown, 'line')} with no quantity for a purchase of one.")
+        notes.append(Note(f"Took {counted(n_unknown, 'line')} with no quantity for a purchase of one"))
     if not (n_returns := counts[quantities <= 0].sum()):
         return np.empty(0, np.int64)
-    notes.append(f"Left out {counted(n_returns, 'line')} with a quantity of zero or less.")
+    notes.append(Note(f"Left out {counted(n_returns, 'line')} with a quantity of zero or less"))
     return np.flatnonzero((quantities <= 0)[codes])
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import counted, listed
+from basketry.data.notes import Note, Option
 from basketry.engine.arrays.recoding import join_runs
 from basketry.engine.arrays.sets import Array, Sets, offsets_of, stable_order
 from basketry.errors import InputError, SettingError
@@ -18,7 +19,7 @@ from basketry.reading.build.batches import scan
 from basketry.reading.build.details import DETAIL_ROLES, Details, cancelled_note
 from basketry.reading.build.list_notation import drop_ids, drop_quantities, may_have_notation
 from basketry.reading.build.table import TableValues, keep_categories
-from basketry.reading.infer import Guess, samples, whole_table
+from basketry.reading.infer import samples, whole_table
 from basketry.reading.infer.advice import as_argument
 from basketry.reading.infer.basket_ids import check_restarts, rows_belong_together
 from basketry.reading.infer.column_names import says_total, words
@@ -113,11 +114,10 @@ def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
     elif known := {label: name for schema in schemas for label, name in schema.table.column_of.items()}:
         raw.columns = to_arrow([known.get(label) for label in raw.labels.to_pylist()]).cast(TEXT)
     if n_blank and first.layout == "onehot":
-        raw.notes.append(
-            f"Left out {counted(n_blank, 'row')} with every cell blank. An empty basket needs an id or a 0 in its row."
-        )
+        advice = ("An empty basket needs an id or a 0 in its row.",)
+        raw.notes.append(Note(f"Left out {counted(n_blank, 'row')} with every cell blank", advice=advice))
     if n_totals:
-        raw.notes.append(f"Left out {counted(n_totals, 'row')} of totals.")
+        raw.notes.append(Note(f"Left out {counted(n_totals, 'row')} of totals"))
     if first.layout == "lists" and first.table.is_text and not first.table.headed and not raw.unwanted[:1].any():
         raw.notes += _odd_first_row(raw, first.table.name)
     return raw
@@ -158,9 +158,9 @@ def _drop_non_items(
         dropped, note = whole_table.padding(raw.runs, raw.labels)
     else:
         return
-    if dropped:
+    if dropped and note:
         raw.runs = raw.runs.keep_elements(~np.isin(raw.runs.codes, dropped))
-        raw.notes.append(Guess(note))
+        raw.notes.append(note)
 
 
 def _written_labels(raw: RawBaskets) -> pa.Array:
@@ -320,10 +320,9 @@ def _join_rows(raw: RawBaskets, schemas: list[TableSchema], details: Details, op
             'layout="lines" if each cell is one item, or layout="lists" if each is a list of items.'
         )
     if not is_named and not rows_belong_together(schema, ids, owners, raw.runs.lengths()):
-        raw.notes.append(
-            f"Values of {listed(schema.basket)} repeat, but each row was read as a basket. "
-            f"To join the rows that share one, pass basket={listed(schema.basket)}."
-        )
+        fact = f"Values of {listed(schema.basket)} repeat, but each row was read as a basket"
+        advice = ("To join the rows that share one, pass ", Option.of_columns("basket", schema.basket), ".")
+        raw.notes.append(Note(fact, advice=advice))
         return
     if not is_named:
         check_restarts(schemas, owners)
@@ -334,12 +333,12 @@ def _join_rows(raw: RawBaskets, schemas: list[TableSchema], details: Details, op
     details.owners, details.n_baskets = owners.codes, n_baskets
     raw.runs = join_runs(raw.runs, owners.codes, n_baskets)
     raw.unwanted = count_codes(owners.codes[raw.unwanted], n_baskets) > 0
-    note = f"Joined {n_rows:,} rows into {counted(n_baskets, 'basket')} by {listed(schema.basket)}."
-    raw.notes.append(note if is_named else Guess(note))
+    fact = f"Joined {n_rows:,} rows into {counted(n_baskets, 'basket')} by {listed(schema.basket)}"
+    raw.notes.append(Note(fact, is_guess=not is_named))
     raw.notes += details.notes(schema)
 
 
-def _odd_first_row(raw: RawBaskets, name: str) -> list[str]:
+def _odd_first_row(raw: RawBaskets, name: str) -> list[Note]:
     """A title or a header that nothing marks as one stays a basket, but not in silence."""
     if raw.runs.size < samples.FEW_ROWS:
         return []
@@ -348,9 +347,5 @@ def _odd_first_row(raw: RawBaskets, name: str) -> list[str]:
     if counts[first].max(initial=0) > 1 or np.count_nonzero(counts == 1) > np.count_nonzero(counts) / 2 + len(first):
         return []
     row = listed(raw.labels.take(to_arrow(first)).to_pylist(), 3)
-    return [
-        Guess(
-            f"The first row of {name} ({row}) shares no item with any other, but was read as a basket. "
-            "If it is a title or a header, remove it."
-        )
-    ]
+    fact = f"The first row of {name} shares no item with any other, but was read as a basket"
+    return [Note(fact, f": {row}", advice=("If it is a title or a header, remove it.",), is_guess=True)]

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from basketry._util.display import counted, listed
-from basketry.reading.infer import Guess
+from basketry.data.notes import Note
 from basketry.reading.infer.column_names import (
     are_positions,
     heading_key,
@@ -64,9 +64,12 @@ class TextTable(Table):
             self.runs_on = any(_extent(row) > _extent(trimmed[header]) for row in self._rows)
         if found:
             title = listed([next(filter(None, next(iter(filled.values()))))])
-            self.notes.append(f"Passed over {counted(found, 'row')} above the header of {name}, from {title}.")
+            self.notes.append(
+                Note(f"Passed over {counted(found, 'row')} above the header of {name}", f", from {title}")
+            )
         elif header is None and _by_position(options) and filled and _stands_alone(self._rows, 0):
-            self.notes.append(Guess(f"Read the first row of {name} as data. If it is a header, give columns by name."))
+            advice = ("If it is a header, give columns by name.",)
+            self.notes.append(Note(f"Read the first row of {name} as data", advice=advice, is_guess=True))
 
     @abstractmethod
     def cell_loads(self, columns: Sequence[str], coded: Collection[str]) -> Iterator[BatchLoader]:

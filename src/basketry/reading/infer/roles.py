@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Callable
 
 from basketry._util.display import listed
+from basketry.data.notes import Note, Option
 from basketry.errors import InputError, SettingError
-from basketry.reading.infer import Guess, samples
+from basketry.reading.infer import samples
 from basketry.reading.infer.advice import unclear
 from basketry.reading.infer.column_names import heading_key, numbered, words
 from basketry.reading.infer.schema import TableSchema, find_column
@@ -45,13 +46,14 @@ def of_lines(schema: TableSchema, options: ReadOptions) -> None:
                 f"Choose one, as in quantity={listed(schema.quantity[:1])}, or none with quantity=False."
             )
     if options.label is None and not schema.label and (names := _holding(schema, samples.is_wordy, "item")):
-        schema.notes.append(f'Bundles and reports show names in place of ids; label="{names[0]}" does so everywhere.')
+        advice = (Option("label", names[0]), " does so everywhere.")
+        schema.notes.append(Note("Bundles and reports show names in place of ids", advice=advice))
         is_code = schema.table.meanings[schema.item[0]] == "item code"  # Then a name stands in for a missing code.
         schema.described = names[:1] if options.needs == "all" or is_code else []
     if options.needs == "all" and not (schema.price or schema.amount or options.price is False):
         amounts, prices = schema.free("amount"), schema.free("price")
         totals = _holding(schema, lambda cells: not samples.is_wordy(cells), "total")  # "Sales" may name the seller.
-        chosen = _choose(schema, "price= or amount=", prices if options.amount is False else amounts + prices + totals)
+        chosen = _choose(schema, prices if options.amount is False else amounts + prices + totals, "price", "amount")
         schema.price, schema.amount = (chosen, []) if set(chosen) & set(prices) else ([], chosen)
     if schema.price or schema.amount:
         schema.currency = [n for n in schema.named("currency") if all(isinstance(c, str | None) for c in sample[n])][:1]
@@ -118,9 +120,9 @@ def _of_details(schema: TableSchema, options: ReadOptions) -> None:
     needs = options.needs if schema.layout == "lines" else "all"
     schema.status = _holding(schema, lambda c: not isinstance(c[0], dict | list), "status", "cancelled", "cancelled at")
     if options.customer is None and needs != "items":
-        schema.customer = _choose(schema, "customer=", schema.named("customer"))
+        schema.customer = _choose(schema, schema.named("customer"), "customer")
     if options.time is None and needs == "all" and not schema.time:
-        schema.time = _choose(schema, "time=", schema.named("date")) + _choose(schema, "time=", schema.named("clock"))
+        schema.time = _choose(schema, schema.named("date"), "time") + _choose(schema, schema.named("clock"), "time")
 
 
 def _holding(schema: TableSchema, fits: Callable[[samples.Cells], object], *meanings: str) -> list[str]:
@@ -134,12 +136,14 @@ def _fullest(schema: TableSchema, names: list[str]) -> list[str]:
     return [name for name in names if sizes[name] == max(sizes.values())]
 
 
-def _choose(schema: TableSchema, option: str, names: list[str]) -> list[str]:
+def _choose(schema: TableSchema, names: list[str], role: str, other_role: str | None = None) -> list[str]:
     """The first of the fullest columns, with a note if there was a choice; a guess if their names mean the same."""
     chosen = _fullest(schema, names)[:1]
     if others := [name for name in names if name not in chosen]:
-        note = Guess if schema.table.meanings[chosen[0]] in map(schema.table.meanings.get, others) else str
-        schema.notes.append(note(f"Used {listed(chosen)} and not {listed(others)}. Name another with {option}."))
+        is_guess = schema.table.meanings[chosen[0]] in map(schema.table.meanings.get, others)
+        alternative: tuple[str | Option, ...] = (" or ", Option(other_role)) if other_role else ()
+        advice = ("Name another with ", Option(role), *alternative, ".")
+        schema.notes.append(Note(f"Used {listed(chosen)} and not {listed(others)}", advice=advice, is_guess=is_guess))
     return chosen
 
 
@@ -168,7 +172,8 @@ def _pass_over_remarks(schema: TableSchema) -> None:
     remarks = [name for name in schema.item if samples.is_wordy(schema.table.sample[name])]
     if 0 < len(remarks) < len(schema.item) / 2:
         schema.item = [name for name in schema.item if name not in remarks]
-        schema.notes.append(Guess(f"Passed over {listed(remarks, 5)}: such text marks no item in a one-hot table."))
+        fact = f"Passed over {listed(remarks, 5)}: such text marks no item in a one-hot table"
+        schema.notes.append(Note(fact, is_guess=True))
 
 
 def _pass_over_first_cells(schema: TableSchema, options: ReadOptions) -> None:
@@ -183,7 +188,8 @@ def _pass_over_first_cells(schema: TableSchema, options: ReadOptions) -> None:
         dates = [name for name, cells in zip(schema.leading, columns, strict=False) if samples.DATE.match(cells[0])]
         schema.time = dates[:1] if options.time is None else schema.time
         which = "first cell" if len(schema.leading) == 1 else "first two cells"
-        schema.notes.append(Guess(f'Took the {which} of each row for an id or date. For items, pass layout="lists".'))
+        advice = ("For items, pass ", Option("layout", "lists"), ".")
+        schema.notes.append(Note(f"Took the {which} of each row for an id or date", advice=advice, is_guess=True))
 
 
 def _infer_split(schema: TableSchema, options: ReadOptions) -> None:
@@ -195,4 +201,4 @@ def _infer_split(schema: TableSchema, options: ReadOptions) -> None:
     if options.layout == "lists" and schema.basket and any(isinstance(cell, str) for cell in cells):
         schema.split = schema.split or ","  # The first basket of several items may come after the first rows.
     if schema.split:
-        schema.notes.append(f"Split each cell into items at {separator_name(schema.split)}.")
+        schema.notes.append(Note(f"Split each cell into items at {separator_name(schema.split)}"))

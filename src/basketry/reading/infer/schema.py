@@ -6,6 +6,7 @@ from typing import Any
 
 from basketry._util.display import listed
 from basketry.data.bins import Bins
+from basketry.data.notes import Note, Option
 from basketry.errors import InputError, SettingError
 from basketry.reading.infer.column_names import heading_key
 from basketry.reading.infer.table import Table
@@ -44,7 +45,7 @@ class TableSchema:
     leading: list[str] = field(default_factory=list)  # the id or date before each list, in a file with no header
     split: str | None = None  # what separates items that share a cell
     bins: dict[str, Bins | bool] = field(default_factory=dict)  # once a table is read; False for categories
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     @classmethod
     def given(cls, table: Table, options: ReadOptions) -> "TableSchema":
@@ -71,12 +72,11 @@ class TableSchema:
     def where(self, role: str) -> str:
         return f'Column "{getattr(self, role)[0]}" of {self.table.name}'
 
-    def describe(self) -> str:
+    def describe(self) -> Note:
         shown = ROLES if self.layout == "lines" else ("basket", "time", "customer", "weight")
-        roles = [role for role in shown if getattr(self, role)]
-        used = ", ".join(f"{role}={' + '.join(listed([name]) for name in getattr(self, role))}" for role in roles)
+        used = tuple(Option.of_columns(role, getattr(self, role)) for role in shown if getattr(self, role))
         export = f" from {self.table.export}" if self.table.export else ""
-        return f"Read as {_LAYOUT_WORDS[self.layout]}{export}{', with ' if used else ''}{used}."
+        return Note(f"Read as {_LAYOUT_WORDS[self.layout]}{export}", options=used)
 
 
 def find_column(table: Table, wanted: Any, role: str) -> str:

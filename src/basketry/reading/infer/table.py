@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from basketry.data.notes import Note
 from basketry.reading.infer.column_names import meanings_of, says_total
 
 Batch = dict[str, pa.Array]
@@ -41,7 +42,7 @@ class Table(ABC):
     def __init__(self, name: str, headings: Sequence[Any], *, headed: bool = True) -> None:
         self.name = name
         self.headed = headed  # false where the headings are only positions
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         self.partition: dict[str, Any] = {}  # the columns that the names of folders give, and their values
         self.column_of: dict[str, str] = {}  # where a format has made items of its columns, the column of each
         self.headings: dict[str, Any] = {}  # from a unique name for each column to its heading as given

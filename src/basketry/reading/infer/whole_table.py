@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import listed
+from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
 from basketry.reading.infer import samples
@@ -43,26 +44,27 @@ def leads_rows(firsts: pa.Array, items: pa.Array) -> bool:
     return bool(numbers[0] <= 1 and np.all((np.diff(numbers) == 1) | ((numbers[1:] <= 1) & (numbers[:-1] > 2))))
 
 
-def padding(rows: Sets, labels: pa.Array) -> tuple[list[int], str]:
+def padding(rows: Sets, labels: pa.Array) -> tuple[list[int], Note | None]:
     """The labels, such as "nan", that only fill lists up to one length, and a note on them."""
     if rows.size < 2 or not len(rows.codes) or np.ptp(rows.lengths()):
-        return [], ""
+        return [], None
     is_unknown = to_numpy(pc.is_in(pc.utf8_lower(pc.utf8_trim(labels, " <>")), to_arrow(list(UNKNOWN - {""}))))
     cells = is_unknown[rows.codes if is_unknown.any() else rows.codes[: rows.size]].reshape(rows.size, -1)
     is_padding = cells.shape[1] > 1 and np.all(cells[:, 1:] >= cells[:, :-1])  # No item follows such a cell.
-    note = f"Took {listed(labels.filter(to_arrow(is_unknown)).to_pylist())} at the end of rows for a blank."
+    marks = listed(labels.filter(to_arrow(is_unknown)).to_pylist())
+    note = Note("Took a mark for no value at the end of rows for a blank", f": {marks}", is_guess=True)
     return np.flatnonzero(is_unknown & is_padding).tolist(), note
 
 
 def non_item_columns(
     schema: TableSchema, rows: Sets, names: list[str], n_counts: Counter[str], *, may_ask: bool
-) -> tuple[list[int], str]:
+) -> tuple[list[int], Note | None]:
     """The columns of a one-hot table that are totals, or measurements among yes and no, and a note on them.
 
     `rows` hold positions in `names`, and `n_counts` says how many numbers other than 0 and 1 each column has.
     """
     if not any(n_counts[name] or says_total(name, or_all=True) for name in names):
-        return [], ""
+        return [], None
     n_marked = dict(zip(names, count_codes(rows.codes, len(names)).tolist(), strict=True))
     n_rows = int(np.count_nonzero(rows.lengths()))
     totals = [
@@ -81,7 +83,11 @@ def non_item_columns(
             f"Nearly every row of {schema.table.name} has a number in {listed(suspects)}, which is unlike an item. To "
             f'set that aside, pass keep={as_argument(schema.keep + suspects)}. If it is one, pass layout="onehot".'
         )
-    note = f"Passed over {listed(totals + measures, 5)}: totals and measurements are no items. item= names the items."
+    note = Note(
+        f"Passed over {listed(totals + measures, 5)}: totals and measurements are no items",
+        advice=(Option("item"), " names the items."),
+        is_guess=True,
+    )
     return list(map(names.index, totals + measures)), note
 
 
