@@ -3,7 +3,6 @@
 python benchmarks/comparing.py [speed] [memory] [splits] [sizes] [regulars] [plain]
 """
 
-import copy
 import dataclasses
 import tracemalloc
 import warnings
@@ -70,9 +69,8 @@ def memory():
 
 def with_sides(baskets, sides):
     """The same baskets with a column "side", which saves reading them again for each run."""
-    divided = copy.copy(baskets)
-    divided._attributes = dataclasses.replace(baskets._attributes, columns={"side": Deferred(pl.Series, sides)})
-    return divided
+    attributes = dataclasses.replace(baskets._data.attributes, columns={"side": Deferred(pl.Series, sides)})
+    return bk.Baskets(dataclasses.replace(baskets._data, attributes=attributes))
 
 
 def false_alarms(data, case, make, runs=RUNS):
@@ -107,7 +105,7 @@ def splits():
 
 def by_size(baskets, steepness, chance):
     """The larger a basket is, the likelier it is to go to one side. Nothing else matters."""
-    sizes = baskets._sets.lengths() + 0.1
+    sizes = baskets._data.sets.lengths() + 0.1
     odds = (sizes / np.median(sizes)) ** steepness
     return with_sides(baskets, chance.random(len(sizes)) < odds / (1 + odds))
 
@@ -115,8 +113,8 @@ def by_size(baskets, steepness, chance):
 def swapped_within_sides(baskets, chance, rounds=12):
     """Large baskets against small, with items swapped between the baskets of each side until they are mixed."""
     divided = by_size(baskets, 2, chance)
-    sides, (offsets, codes) = divided.column("side").to_numpy(), baskets._sets
-    codes, owners = codes.copy(), baskets._sets.owners().astype(np.int64)
+    sides, (offsets, codes) = divided.column("side").to_numpy(), baskets._data.sets
+    codes, owners = codes.copy(), baskets._data.sets.owners().astype(np.int64)
     for elements in [np.flatnonzero(sides[owners] == side) for side in (False, True)] * rounds:
         pairs = chance.permutation(elements)[: len(elements) // 2 * 2].reshape(2, -1)
         held = owners[elements] << 32 | codes[elements]
@@ -124,8 +122,7 @@ def swapped_within_sides(baskets, chance, rounds=12):
         is_new = pl.Series(np.append(offered, held)).is_unique().to_numpy()[: offered.size].reshape(2, -1)
         pairs = pairs[:, is_new.all(0)]
         codes[pairs] = codes[pairs[::-1]]
-    divided._sets = Sets(offsets, codes)
-    return divided
+    return bk.Baskets(dataclasses.replace(divided._data, sets=Sets(offsets, codes)))
 
 
 def sizes():

@@ -47,8 +47,10 @@ SHOPS = {"Online Retail": retail, "Journey, 5,000 products": journey, "groceries
 
 
 def as_matrix(baskets):
-    sets = baskets._sets
-    return sparse.csr_matrix((np.ones(len(sets.codes)), sets.codes, sets.offsets), (sets.size, len(baskets._catalogue)))
+    sets = baskets._data.sets
+    return sparse.csr_matrix(
+        (np.ones(len(sets.codes)), sets.codes, sets.offsets), (sets.size, len(baskets._data.catalogue))
+    )
 
 
 def numpy_ease(onehot, penalty):

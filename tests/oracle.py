@@ -1,5 +1,6 @@
 """Naive twins of the engine, written from the definitions, and strategies that feed both."""
 
+import dataclasses
 import itertools
 import random
 
@@ -8,6 +9,7 @@ import polars as pl
 from hypothesis import strategies as st
 
 import basketry as bk
+from basketry.data.basket_data import BasketData
 from basketry.data.baskets import Baskets
 
 small_baskets = st.lists(st.lists(st.sampled_from("abcdefgh"), max_size=8), min_size=1, max_size=24).filter(any)
@@ -31,7 +33,7 @@ def random_baskets(seed, n_baskets, n_items, size):
 
 def weighted(baskets, weights):
     plain = bk.read(baskets)
-    return Baskets(plain._sets, np.array(weights, np.int64), plain._catalogue)
+    return Baskets(BasketData(plain._data.sets, np.array(weights, np.int64), plain._data.catalogue))
 
 
 def count(baskets, items):
@@ -123,16 +125,16 @@ def scan(rules, cart, k):
 
 def swapped(baskets, seed):
     """Baskets in which nothing goes with anything: items change places, and every size and count stays as it was."""
-    chance, rows = np.random.default_rng(seed), baskets._sets.owners().astype(np.int64)
-    codes, n_items = baskets._sets.codes.astype(np.int64), len(baskets._catalogue)
+    chance, rows = np.random.default_rng(seed), baskets._data.sets.owners().astype(np.int64)
+    codes, n_items = baskets._data.sets.codes.astype(np.int64), len(baskets._data.catalogue)
     for _ in range(25):
         one, other = chance.permutation(len(codes))[: len(codes) // 2 * 2].reshape(2, -1)
         wanted = np.concatenate([rows[one] * n_items + codes[other], rows[other] * n_items + codes[one]])
         is_free = pl.Series(np.concatenate([wanted, rows * n_items + codes])).is_unique().to_numpy()[: len(wanted)]
         one, other = (side[is_free.reshape(2, -1).all(axis=0)] for side in (one, other))
         codes[one], codes[other] = codes[other], codes[one]
-    sets = baskets._sets._replace(codes=codes.astype(np.uint32))
-    return Baskets(sets, baskets._weights, baskets._catalogue, attributes=baskets._attributes)
+    sets = baskets._data.sets._replace(codes=codes.astype(np.uint32))
+    return Baskets(dataclasses.replace(baskets._data, sets=sets))
 
 
 def size_moments(baskets, antecedent, consequent, part=(), band_of=int):

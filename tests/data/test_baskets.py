@@ -31,15 +31,15 @@ def test_size_labels_and_counts(baskets):
 
 def test_weights_count_everywhere():
     baskets = bk.read([[1, 2], [2]], weight=[2, 3])
-    assert (len(baskets), baskets.count("2"), baskets._item_counts.tolist()) == (5, 5, [2, 5])
+    assert (len(baskets), baskets.count("2"), baskets._data.item_counts.tolist()) == (5, 5, [2, 5])
     assert list(baskets) == [[1, 2]] * 2 + [[2]] * 3
 
 
 def test_filter_carries_everything_along(baskets):
     french = baskets.filter(pl.col("country") == "FR")
     assert list(french) == [["coffee", "tea"], ["jam"]]
-    assert french._catalogue is baskets._catalogue
-    assert french.money.tolist() == [2, 3, 5]
+    assert french._data.catalogue is baskets._data.catalogue
+    assert french.money.tolist() == [3, 2, 5]
     assert french.notes[-1] == "A filter kept 2 of 3 baskets."
     late = french.filter(pl.col("date") >= datetime(2024, 2, 1))
     assert late.details.rows() == [(3, "bo", datetime(2024, 3, 5), "FR")]
@@ -62,8 +62,8 @@ def test_relabel_merges_items_and_adds_their_money(baskets):
     for mapping in (dict(table.rows()), table, table.to_pandas()):
         aisles = baskets.relabel(mapping)
         assert list(aisles) == [["drinks"], ["drinks", "jam"], ["jam"]]
-        assert aisles.money.tolist() == [5, 4, 2, 5]
-        assert aisles.notes[-1].endswith('unchanged: "jam".')
+        assert aisles.money.tolist() == [5, 2, 4, 5]
+        assert aisles.notes[-1].endswith('that the mapping lacks: "jam".')
     assert list(baskets.relabel({"jam": None})) == [["coffee", "tea"], ["tea"], []]
     assert list(baskets) == [["coffee", "tea"], ["jam", "tea"], ["jam"]]
     with pytest.raises(bk.SettingError, match="none of the items"):
@@ -84,7 +84,7 @@ def test_pickling_keeps_what_has_not_been_worked_out_yet(baskets):
 
 
 def test_baskets_can_be_narrowed_but_not_read_again(baskets):
-    assert bk.read(baskets) is baskets
+    assert bk.read(baskets)._data is baskets._data
     assert list(bk.read(baskets, exclude="coffee", max_size=1)) == [["tea"], ["jam"]]
     with pytest.raises(bk.SettingError, match="item= cannot apply"):
         bk.read(baskets, item="price")
@@ -136,6 +136,14 @@ def test_take_agrees_with_indexing_and_take_rows_with_details():
 
 def test_relabel_says_what_it_drops_and_refuses_lists(baskets):
     for missing in (None, float("nan")):
-        assert baskets.relabel({"jam": missing}).notes[-1].count('Left out 1 item with no new name: "jam".') == 1
+        assert 'Left out 1 item with no new name: "jam".' in baskets.relabel({"jam": missing}).notes
     with pytest.raises(bk.SettingError, match="an item has one name"):
         baskets.relabel({"jam": ["food", "sweet"]})
+
+
+def test_money_is_in_the_order_of_iteration():
+    lines = {"order": [1, 1, 2, 2], "item": ["tea", "jam", "rum", "egg"], "amount": [3, 2, 9, 1], "n": [1, 1, 2, 2]}
+    baskets = bk.read(pl.DataFrame(lines), weight="n", amount="amount")
+    items = [item for basket in baskets for item in basket]
+    paid = [("jam", 2), ("tea", 3), ("egg", 1), ("rum", 9), ("egg", 1), ("rum", 9)]
+    assert list(zip(items, baskets.money, strict=True)) == paid

@@ -167,15 +167,15 @@ def test_order_ignores_threads_and_the_order_of_baskets(kind, seed, n_items):
 def test_a_task_finds_the_itemsets_whose_rarest_item_it_owns():
     lists = oracle.random_baskets(3, 200, 80, 4)
     baskets = bk.read(lists)
-    ranked = root.frequent_items(baskets._item_counts, 2)
+    ranked = root.frequent_items(baskets._data.item_counts, 2)
     built = root.build_root(
-        baskets._sets, baskets._weights.view(np.uint64), ranked, baskets._item_counts.view(np.uint64), 1
+        baskets._data.sets, baskets._data.weights.view(np.uint64), ranked, baskets._data.item_counts.view(np.uint64), 1
     )
     owned = [70, 3, 41]
     batches = list(tasks.Searcher(built, Goal(ALL, 2)).run(np.array(owned)))
     listing = expansion.expand(batches, ranked, np.empty(0, np.uint32), expansion.Selection(), 1)
-    found = dict(zip(map(frozenset, baskets._catalogue.python_lists(listing.sets)), listing.counts, strict=True))
-    rank_of = {label: rank for rank, label in enumerate(baskets._catalogue.column(ranked))}
+    found = dict(zip(map(frozenset, baskets._data.catalogue.python_lists(listing.sets)), listing.counts, strict=True))
+    rank_of = {label: rank for rank, label in enumerate(baskets._data.catalogue.column(ranked))}
     assert found == {
         items: n for items, n in oracle.frequent(lists, 2).items() if max(map(rank_of.get, items)) in owned
     }

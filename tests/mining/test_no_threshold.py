@@ -11,6 +11,7 @@ from oracle import as_dict, rules_as_dict
 
 import basketry as bk
 from basketry.cli import main
+from basketry.data.basket_data import with_catalogue
 from basketry.mining.kinds import KINDS
 
 pytestmark = pytest.mark.usefixtures("capped")
@@ -21,7 +22,7 @@ EQUAL_BASKETS = [list(range(30))] * 1000
 def with_categories(baskets, level, category_of):
     plain = bk.read(baskets)
     categories = {level: pl.Series([str(category_of(label)) for label in plain.labels])}
-    return bk.Baskets(plain._sets, plain._weights, dataclasses.replace(plain._catalogue, categories=categories))
+    return bk.Baskets(with_catalogue(plain._data, dataclasses.replace(plain._data.catalogue, categories=categories)))
 
 
 def n_longer(found):

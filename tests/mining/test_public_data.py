@@ -48,7 +48,7 @@ def test_the_tutorial(data_dir, capsys):
 
 def test_shuffled_groceries_have_no_significant_rules(baskets_of):
     groceries = baskets_of("shop/groceries.csv")
-    bought = np.arange(len(groceries))[:, None] < groceries._item_counts
+    bought = np.arange(len(groceries))[:, None] < groceries._data.item_counts
     shuffles = (np.random.default_rng(seed).permuted(bought, axis=0) for seed in range(20))
     mined = [bk.mine_rules([np.flatnonzero(row).tolist() for row in shuffle], min_count=10) for shuffle in shuffles]
     assert min(map(len, mined)) > 100

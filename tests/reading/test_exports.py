@@ -138,7 +138,7 @@ def test_a_row_of_totals_under_merged_cells_is_no_item(read_text):
 def test_a_name_with_no_code_is_the_item_of_that_name():
     frame = pl.DataFrame({"order": [1, 1, 2], "sku": [7, None, None], "product": ["Tea", "Jam", "Tea"]})
     assert list(bk.read(frame)) == list(bk.read(frame.with_columns(sku=None))) == BASKETS
-    assert list(bk.read(frame, item="sku")) == list(as_baskets(frame, item="sku")) == [["7", "Jam"], ["7"]]
+    assert list(bk.read(frame, item="sku")) == list(bk.Baskets(as_baskets(frame, item="sku"))) == [["7", "Jam"], ["7"]]
 
 
 def test_a_column_with_a_name_for_money_and_no_numbers_is_not_money():
@@ -203,14 +203,14 @@ def test_the_total_of_an_order_is_not_counted_for_each_line(read_text, again):
 def test_one_of_two_prices_or_dates_is_chosen_aloud(write):
     path = write("order,item,Price (EUR),Price (USD),Created at,Order Date,Date\n1,Tea,3,4,,2024-03-01,2024-04-01\n")
     with pytest.warns(UserWarning, match="Used") as caught:
-        baskets = as_baskets(path, "all")
+        baskets = bk.Baskets(as_baskets(path, "all"))
     assert len(caught) == 2
     assert (baskets.money.sum(), baskets.times()[0].month) == (3, 3)
 
 
 def test_customers_alone_never_refuse_over_prices_or_dates(write):
     path = write("order,item,price,unit price,date,order date,customer\n1,Tea,dear,?,soon,1/2/3,7\n")
-    baskets = as_baskets(path, "customers")
+    baskets = bk.Baskets(as_baskets(path, "customers"))
     assert (list(baskets.customers()), baskets.money, baskets.times(), len(baskets.notes)) == ([0], None, None, 1)
 
 

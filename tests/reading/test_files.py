@@ -208,7 +208,7 @@ def test_limits(read_text, small_blocks, monkeypatch):
         read_text("tea," * 1000)
     with pytest.raises(bk.InputError, match="more than 1,099,511,627,775 baskets"):
         bk.read([["tea"], ["jam"]], weight=[2**39, 2**39])
-    monkeypatch.setattr("basketry.data.baskets.MAX_ELEMENTS", 4)
+    monkeypatch.setattr("basketry.data.basket_data.MAX_ELEMENTS", 4)
     with pytest.raises(bk.InputError, match="more than 4 rows or items"):
         read_text(CLEAN)
 

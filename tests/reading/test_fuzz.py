@@ -66,12 +66,13 @@ def check(source, **options):
         assert len(rows) == len(baskets)
         assert all(len(set(row)) == len(row) for row in rows)
         assert np.array_equal(
-            baskets._item_counts, baskets._sets.item_totals(baskets._weights, len(baskets._catalogue))
+            baskets._data.item_counts,
+            baskets._data.sets.item_totals(baskets._data.weights, len(baskets._data.catalogue)),
         )
         assert all(isinstance(note, str) for note in baskets.notes)
         for column in (baskets.details, baskets.customers(), baskets.times()):
             assert column is None or len(column) in (0, len(rows))
-        assert baskets.money is None or len(baskets.money) == len(baskets._sets.codes)
+        assert baskets.money is None or len(baskets.money) == len(baskets._data.sets.codes)
 
 
 @settings(max_examples=max(400, settings().max_examples))

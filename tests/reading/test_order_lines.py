@@ -26,15 +26,15 @@ C3,D,Discount,-1,2.00,18,Spain
 
 def money(baskets):
     """What was paid, by basket id and item id."""
-    orders = baskets.details.to_series().gather(baskets._sets.owners())
-    items = baskets._catalogue.column(baskets._sets.codes, ids=True)
+    orders = baskets.details.to_series().gather(baskets._data.sets.owners())
+    items = baskets._data.catalogue.column(baskets._data.sets.ascending().codes, ids=True)
     return dict(zip(zip(orders, items, strict=True), baskets.money, strict=True))
 
 
 def test_only_purchases_count_and_the_notes_say_so(read_text):
     baskets = read_text(SHOP)
     assert list(baskets) == [["Mug (A)", "Postage"], ["Mug (A)", "Mug (B)"], ["C"]]
-    assert baskets._catalogue.ids.to_list() == ["C", "A", "B", "POST"]
+    assert baskets._data.catalogue.ids.to_list() == ["C", "A", "B", "POST"]
     assert baskets.customers().tolist() == [0, -1, 1]
     assert money(baskets) == {("1", "A"): 9, ("1", "POST"): 9, ("2", "A"): 3, ("2", "B"): 5, ("5", "C"): 2}
     assert {

@@ -50,7 +50,7 @@ def test_one_customers_habit_ranks_below_a_pair_that_many_buy():
 def test_among_across_and_charges():
     baskets = bk.read([["a", "b", "c", "postage"]] * 20 + words("wxyz*20"))
     aisles = pl.Series(["1", "1", "2", None, "3", "3", "3", "3"])
-    baskets._catalogue = replace(baskets._catalogue, categories={"aisle": aisles})
+    baskets._data.catalogue = replace(baskets._data.catalogue, categories={"aisle": aisles})
 
     def partners(**options):
         return ["".join(pair) for pair in bk.bought_together(baskets, **options).select("item", "partner").rows()]

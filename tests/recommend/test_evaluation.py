@@ -34,8 +34,8 @@ def test_the_baselines_agree_with_dense_arithmetic():
         gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal())),
         np.linalg.inv(gram + 20 * np.eye(len(gram))),
     )
-    carts = train._sets.take(np.flatnonzero(train._sets.lengths() > 0)[:50])
-    customers, baselines = np.arange(len(train)) % 7, Baselines(train, carts, 5, 1e9, 2)
+    carts = train._data.sets.take(np.flatnonzero(train._data.sets.lengths() > 0)[:50])
+    customers, baselines = np.arange(len(train)) % 7, Baselines(train._data, carts, 5, 1e9, 2)
     found = [
         baselines.bestsellers(),
         *baselines.item_cosines(),

@@ -214,7 +214,9 @@ def test_among_limits_the_offers_and_follows_a_list_that_changes(regulars):
 
 def test_across_rules_out_the_categories_of_the_whole_cart():
     baskets = bk.read(words("abcdef*9"))
-    baskets._catalogue = replace(baskets._catalogue, categories={"Aisle": pl.Series(["x", "x", "y", "y", None, None])})
+    baskets._data.catalogue = replace(
+        baskets._data.catalogue, categories={"Aisle": pl.Series(["x", "x", "y", "y", None, None])}
+    )
     model = bk.Recommender().fit(baskets)
     assert [sorted(items(model, cart, across="aisle")) for cart in words("a ac e")] == words("cdef ef abcdf")
     with pytest.raises(bk.SettingError, match='no categories called "shelf"'):

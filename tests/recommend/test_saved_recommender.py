@@ -28,7 +28,7 @@ def small_shop():
         pl.DataFrame(lines, ["order_id", "customer", "sku", "name"], orient="row"), item="sku", label="name"
     )
     aisles = pl.Series(["Drinks", "Fresh", "Fresh", None, None, "Drinks"])
-    baskets._catalogue = replace(baskets._catalogue, categories={"aisle": aisles})
+    baskets._data.catalogue = replace(baskets._data.catalogue, categories={"aisle": aisles})
     return baskets
 
 

@@ -14,6 +14,7 @@ from oracle import rules_as_dict, small_baskets, words
 from scipy import stats
 
 import basketry as bk
+from basketry.data.basket_data import with_catalogue
 
 confidences = st.sampled_from([0, 0.2, 0.5, 2 / 3, 0.8, 1])
 consequent_lengths = st.sampled_from([1, 2, None])
@@ -240,8 +241,8 @@ def test_selecting_rules():
 
 def with_categories(baskets, level, category_of):
     plain = bk.read(baskets)
-    categories = {level: pl.Series([category_of(label) for label in plain._catalogue.labels], dtype=pl.String)}
-    return bk.Baskets(plain._sets, plain._weights, dataclasses.replace(plain._catalogue, categories=categories))
+    categories = {level: pl.Series([category_of(label) for label in plain._data.catalogue.labels], dtype=pl.String)}
+    return bk.Baskets(with_catalogue(plain._data, dataclasses.replace(plain._data.catalogue, categories=categories)))
 
 
 @given(small_baskets, st.sampled_from([1, 2, None]), st.integers(1, 4), st.integers(1, 6))

@@ -74,15 +74,15 @@ def local_rules(baskets, support, confidence, **options):
 @given(small_baskets, st.integers(1, 4), st.integers(1, 9), st.integers(1, 9))
 def test_shards_give_each_itemset_once(lists, min_count, n_groups, max_len):
     baskets, found = bk.read(lists), []
-    ranked = frequent_items(baskets._item_counts, 1)
-    group_of = shards.balance(shards.estimate_work(baskets._item_counts[ranked], len(baskets)), n_groups)
-    ranks = Sets(baskets._sets.offsets, ranks_of(ranked, len(ranked))[baskets._sets.codes])
+    ranked = frequent_items(baskets._data.item_counts, 1)
+    group_of = shards.balance(shards.estimate_work(baskets._data.item_counts[ranked], len(baskets)), n_groups)
+    ranks = Sets(baskets._data.sets.offsets, ranks_of(ranked, len(ranked))[baskets._data.sets.codes])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(expansion, "ELEMENTS_PER_PART", 20)
         for group, shard in shards.cut_shards(ranks, group_of):
             for sets, counts in shards.mine_shard(shard, np.flatnonzero(group_of == group), ranked, min_count, max_len):
                 assert len(sets.codes) <= 20
-                found += zip(map(frozenset, baskets._catalogue.python_lists(sets)), counts, strict=True)
+                found += zip(map(frozenset, baskets._data.catalogue.python_lists(sets)), counts, strict=True)
     assert len(found) == len(dict(found))
     assert dict(found) == oracle.frequent(lists, min_count, max_len)
 

@@ -13,7 +13,8 @@ from basketry.analysis.charges import fee_warning, without_fees
 from basketry.analysis.groups import baskets_with_two, known_money, warn_of_currencies
 from basketry.analysis.names import are_variants, pair_categories
 from basketry.analysis.pairs import pair_codes, pair_surprise, real_pairs
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
+from basketry.data.relabelling import described
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.reading import as_baskets
 from basketry.results.rules import Rules
@@ -65,13 +66,13 @@ def bundles(
         [('Brie', 'Red wine', 57)]
     """
     check_whole("n", n, required=True)
-    baskets = as_baskets(baskets, "all")._named()
+    baskets = described(as_baskets(baskets, "all"))
     warn_of_currencies(baskets)
     pairs = real_pairs(baskets, min_count, alpha, across=across, max_memory=max_memory)
     return choose_bundles(baskets, pairs if keep_fees else without_fees(pairs, fee_warning(baskets)), n, ids=ids)
 
 
-def choose_bundles(baskets: Baskets, pairs: Rules, n: int, *, ids: bool = False) -> pl.DataFrame:
+def choose_bundles(baskets: BasketData, pairs: Rules, n: int, *, ids: bool = False) -> pl.DataFrame:
     first, second = pair_codes(pairs)
     n_first = pairs._numbers("antecedent_count")
     usual = pairs._numbers("expected") / n_first
@@ -91,17 +92,17 @@ def choose_bundles(baskets: Baskets, pairs: Rules, n: int, *, ids: bool = False)
     keys = [-values["cautious_value"]] if values else []
     rows = choose_apart(pairs, order_by(*keys, -pair_surprise(pairs), n_first.astype(float), first), n)
     table = {
-        "first": baskets._catalogue.column(first[rows], ids=ids),
-        "second": baskets._catalogue.column(second[rows], ids=ids),
+        "first": baskets.catalogue.column(first[rows], ids=ids),
+        "second": baskets.catalogue.column(second[rows], ids=ids),
         **{name: column[rows] for name, column in columns.items()},
-        "variants": are_variants(baskets._catalogue, first[rows], second[rows]),
+        "variants": are_variants(baskets.catalogue, first[rows], second[rows]),
     }
     if money is not None:
         chosen = Sets.from_lengths(np.full(len(rows), 2), np.column_stack([first[rows], second[rows]]).ravel())
         sales: Any = baskets_with_two(baskets, chosen)[1]
         table["sales_together"] = np.where(np.isnan(medians[first[rows]] + medians[second[rows]]), np.nan, sales)
     table |= {name: column[rows] for name, column in values.items()}
-    return pl.DataFrame(table | pair_categories(baskets._catalogue, first[rows], second[rows]), nan_to_null=True)
+    return pl.DataFrame(table | pair_categories(baskets.catalogue, first[rows], second[rows]), nan_to_null=True)
 
 
 def bundle_notes(bundles: pl.DataFrame) -> list[str]:
@@ -135,15 +136,15 @@ def choose_apart(rules: Rules, order: Array, n: int) -> Array:
     return np.array(taken, np.int64)
 
 
-def _median_line_values(baskets: Baskets, money: Array, wanted: Array) -> Array:
+def _median_line_values(baskets: BasketData, money: Array, wanted: Array) -> Array:
     """By code, the median of what a basket pays for a wanted item, among those that pay anything. Else NaN."""
     require_polars_threads("Ranking bundles by money")
-    is_wanted, medians = np.zeros(len(baskets._catalogue), bool), np.full(len(baskets._catalogue), np.nan)
+    is_wanted, medians = np.zeros(len(baskets.catalogue), bool), np.full(len(baskets.catalogue), np.nan)
     is_wanted[wanted] = True
     lines = pl.DataFrame(
-        {"code": baskets._sets.codes, "paid": money, "n": np.repeat(baskets._weights, baskets._sets.lengths())}
+        {"code": baskets.sets.codes, "paid": money, "n": np.repeat(baskets.weights, baskets.sets.lengths())}
     )
-    paying = lines.filter(is_wanted[baskets._sets.codes] & (money > 0))
+    paying = lines.filter(is_wanted[baskets.sets.codes] & (money > 0))
     codes, paid, n_paying = (column.to_numpy() for column in paying.group_by("code", "paid").sum().sort("code", "paid"))
     n_until, is_last = np.cumsum(n_paying), np.diff(codes, append=len(medians)) > 0
     ends = n_until[is_last]

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from basketry._util.display import listed
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array
 from basketry.results.rules import Rules
 
@@ -22,19 +22,19 @@ _NOT_A_PRODUCT = re.compile(
 )
 
 
-def fees_of(baskets: Baskets) -> Array:
+def fees_of(baskets: BasketData) -> Array:
     """The codes of the items whose whole names say that they are no products, such as postage."""
-    names = enumerate(baskets._catalogue.labels if baskets._catalogue.names.dtype == pl.String else ())
+    names = enumerate(baskets.catalogue.labels if baskets.catalogue.names.dtype == pl.String else ())
     codes = np.array([code for code, name in names if _NOT_A_PRODUCT.fullmatch(str(name).strip())], np.uint32)
-    return codes[baskets._item_counts[codes] > 0]
+    return codes[baskets.item_counts[codes] > 0]
 
 
-def fee_notes(baskets: Baskets, fees: Array) -> list[str]:
-    names = listed(baskets._catalogue.column(fees).to_list(), 10)
+def fee_notes(baskets: BasketData, fees: Array) -> list[str]:
+    names = listed(baskets.catalogue.column(fees).to_list(), 10)
     return [f"Left out, because their names say that they are charges or placeholders: {names}."] if len(fees) else []
 
 
-def fee_warning(baskets: Baskets) -> Array:
+def fee_warning(baskets: BasketData) -> Array:
     """`fees_of`, with a warning that names them to the caller of an analysis."""
     fees = fees_of(baskets)
     for note in fee_notes(baskets, fees):

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from basketry._util.display import counted, printable, text_table
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.fpgrowth.root import frequent_items
 from basketry.mining.search import RunOptions, count_frequent
 from basketry.mining.thresholds import count_for_support
@@ -23,12 +23,12 @@ class _Enough(Exception):
     pass
 
 
-def overview(baskets: Baskets, notes: list[str]) -> str:
-    counts, n_baskets = baskets._item_counts, len(baskets)
+def overview(baskets: BasketData, notes: list[str]) -> str:
+    counts, n_baskets = baskets.item_counts, len(baskets)
     items = frequent_items(counts, 1)
     commonest = items[:_N_COMMONEST]
     sellers = {
-        "item": baskets._catalogue.column(commonest),
+        "item": baskets.catalogue.column(commonest),
         "count": counts[commonest],
         "support": counts[commonest] / n_baskets,
     }
@@ -48,15 +48,15 @@ def overview(baskets: Baskets, notes: list[str]) -> str:
     return "\n\n".join(sections)
 
 
-def _sizes(baskets: Baskets) -> str:
-    n_up_to = np.cumsum(np.bincount(baskets._sets.lengths(), baskets._weights, 1))
+def _sizes(baskets: BasketData) -> str:
+    n_up_to = np.cumsum(np.bincount(baskets.sets.lengths(), baskets.weights, 1))
     least, median, most_of_them = np.searchsorted(n_up_to, np.array([1e-15, 0.5, 0.9]) * len(baskets))
-    mean = baskets._item_counts.sum() / max(1, len(baskets))
+    mean = baskets.item_counts.sum() / max(1, len(baskets))
     typical = f"median {median:,}, mean {mean:.1f}, nine in ten up to {most_of_them:,}"
     return f"Items in a basket: {least:,} to {len(n_up_to) - 1:,}; {typical}"
 
 
-def _ladder(baskets: Baskets) -> Iterator[tuple[str, int, int, str]]:
+def _ladder(baskets: BasketData) -> Iterator[tuple[str, int, int, str]]:
     """For each support, its count and the frequent items and itemsets, until those are too many to count quickly."""
     deadline, previous_count, n_itemsets = None, None, 0
 
@@ -68,7 +68,7 @@ def _ladder(baskets: Baskets) -> Iterator[tuple[str, int, int, str]]:
 
     for support in _SUPPORTS:
         min_count = count_for_support(round(support, 10), len(baskets))
-        n_items = int(np.count_nonzero(baskets._item_counts >= min_count))
+        n_items = int(np.count_nonzero(baskets.item_counts >= min_count))
         if min_count == previous_count or not n_items:
             continue
         row, previous_count = (np.format_float_positional(round(support, 10)), min_count, n_items), min_count

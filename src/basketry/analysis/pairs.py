@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from basketry._util.validation import memory_limit
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.lattice import Lattice, with_subsets
 from basketry.engine.arrays.sets import Array
 from basketry.engine.rules.generate import RuleRows
@@ -27,7 +27,7 @@ _PAIR_BYTES, _CANDIDATE_RULES = 400_000_000, 1_000_000
 
 
 def pair_rules(
-    baskets: Baskets,
+    baskets: BasketData,
     min_count: int | None = None,
     *,
     floor: int = _MIN_COUNT,
@@ -47,12 +47,12 @@ def pair_rules(
         )
 
 
-def least_count(baskets: Baskets) -> int:
+def least_count(baskets: BasketData) -> int:
     """The number of baskets below which a pair can be neither told from chance nor worth acting on."""
     return max(_MIN_COUNT, round(len(baskets) * _LEAST_SHARE))
 
 
-def real_pairs(baskets: Baskets, min_count: int | None = None, alpha: float = 0.05, **settings: Any) -> Rules:
+def real_pairs(baskets: BasketData, min_count: int | None = None, alpha: float = 0.05, **settings: Any) -> Rules:
     """The significant rules between two products, most surprising first. `settings` go to `mine_rules`."""
     return pair_rules(baskets, min_count, floor=least_count(baskets), **settings).significant(alpha)
 

@@ -11,8 +11,9 @@ from basketry._util.validation import check_between, check_whole, memory_limit
 from basketry.analysis.charges import fee_warning
 from basketry.analysis.names import pair_categories
 from basketry.analysis.pairs import least_count
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.customers import persons
+from basketry.data.relabelling import described
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.match.shortfalls import Matrix, find_shortfalls
 from basketry.engine.runtime.threads import available_cores, spans
@@ -79,37 +80,43 @@ def substitutes(
     """
     check_whole("n", n, required=True)
     check_between("alpha", alpha, 0, 1)
-    baskets = as_baskets(data, "all")._named()
+    baskets = described(as_baskets(data, "all"))
     if returning_customers(baskets) is None:
         warnings.warn(WEAK_EVIDENCE, stacklevel=2)
     left_out = np.empty(0, int) if keep_fees else fee_warning(baskets)
     return find_substitutes(baskets, n, alpha, left_out, ids=ids, max_memory=max_memory)
 
 
-def returning_customers(baskets: Baskets) -> Array | None:
+def returning_customers(baskets: BasketData) -> Array | None:
     """Each row's customer or -1, or None if too few baskets are of customers who came back."""
     customers = persons(baskets)
     if customers is None:
         return None
-    totals = np.bincount(customers + 1, baskets._weights)[1:]
+    totals = np.bincount(customers + 1, baskets.weights)[1:]
     return customers if totals[totals > 1].sum() >= _RETURNING_SHARE * len(baskets) else None
 
 
 def find_substitutes(
-    baskets: Baskets, n: int, alpha: float, left_out: Array, *, ids: bool = False, max_memory: int | str | None = None
+    baskets: BasketData,
+    n: int,
+    alpha: float,
+    left_out: Array,
+    *,
+    ids: bool = False,
+    max_memory: int | str | None = None,
 ) -> pl.DataFrame:
     """The table of `substitutes`, without the items whose codes are `left_out`."""
-    needed = _ELEMENT_BYTES * len(baskets._sets.codes)
+    needed = _ELEMENT_BYTES * len(baskets.sets.codes)
     if (max_pairs := (memory_limit(max_memory) - needed) / _PAIR_BYTES) < 0:
         raise TooManyResults(
             f'Finding substitutes in so many baskets takes more memory. max_memory="{needed // 10**6 + 10} MB" fits.'
         )
-    catalogue, customers, counts = baskets._catalogue, returning_customers(baskets), baskets._item_counts
-    weights = baskets._weights * (1.0 if customers is None else customers >= 0)
+    catalogue, customers, counts = baskets.catalogue, returning_customers(baskets), baskets.item_counts
+    weights = baskets.weights * (1.0 if customers is None else customers >= 0)
     least = float(least_count(baskets))  # Only pairs that are expected this often are tested.
     items = np.setdiff1d(np.flatnonzero(counts >= least), left_out)
-    holds = _matrix_of(baskets._sets, len(catalogue))[:, items]
-    loads = _group_loads(holds, baskets._sets.lengths(), weights, customers)
+    holds = _matrix_of(baskets.sets, len(catalogue))[:, items]
+    loads = _group_loads(holds, baskets.sets.lengths(), weights, customers)
 
     # A pair is expected at most the geometric mean of its items' squared loads, which rules most pairs out unseen.
     squares = np.bincount(loads.indices, loads.data**2, len(items))
@@ -172,7 +179,7 @@ def _both_ways(by_item: sparse.csc_matrix, row_weights: Array | None = None) -> 
     return Matrix(items, by_row.data, rows, by_item.data if row_weights is None else row_weights[by_item.indices])
 
 
-def _seasonal_overlap(baskets: Baskets, by_item: sparse.csc_matrix, weights: Array, pairs: Array) -> Array | float:
+def _seasonal_overlap(baskets: BasketData, by_item: sparse.csc_matrix, weights: Array, pairs: Array) -> Array | float:
     """For each pair, how far its products sell in the same months, at most 1. Else summer would stand in for winter."""
     times = baskets.times()
     if times is None or not len(pairs):

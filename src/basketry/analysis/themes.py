@@ -11,7 +11,8 @@ from basketry.analysis.charges import fee_warning, without_fees
 from basketry.analysis.groups import baskets_with_two, warn_of_currencies
 from basketry.analysis.names import group_name
 from basketry.analysis.pairs import pair_codes, pair_surprise, real_pairs
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
+from basketry.data.relabelling import described
 from basketry.engine.arrays.sets import Sets
 from basketry.reading import as_baskets
 from basketry.results.rules import Rules
@@ -66,7 +67,7 @@ def themes(
         [['Tomato sauce', 'Pasta', 'Parmesan']]
     """
     check_whole("n", n, required=True)
-    baskets = as_baskets(data, "all")._named()
+    baskets = described(as_baskets(data, "all"))
     warn_of_currencies(baskets)
     pairs = real_pairs(baskets, min_count, alpha, max_memory=max_memory)
     return theme_table(
@@ -74,7 +75,7 @@ def themes(
     )
 
 
-def theme_table(baskets: Baskets, found: list[Theme], *, ids: bool = False) -> pl.DataFrame:
+def theme_table(baskets: BasketData, found: list[Theme], *, ids: bool = False) -> pl.DataFrame:
     members = Sets.from_lengths(
         np.array([len(theme.codes) for theme in found], np.int64),
         np.array([code for theme in found for code in theme.codes]),
@@ -83,7 +84,7 @@ def theme_table(baskets: Baskets, found: list[Theme], *, ids: bool = False) -> p
     table = {
         "theme": np.arange(1, len(found) + 1),
         "name": pl.Series([theme.name for theme in found], dtype=pl.String),
-        "items": baskets._catalogue.list_column(members, ids=ids),
+        "items": baskets.catalogue.list_column(members, ids=ids),
         "baskets": n_baskets,
     }
     return pl.DataFrame(table if sales is None else table | {"sales": sales})

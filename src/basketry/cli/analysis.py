@@ -121,11 +121,13 @@ def report(
         max_memory: The most memory that the analyses may take, such as 500MB.
     """
     from basketry.analysis.groups import known_money
+    from basketry.data.baskets import data_of
+    from basketry.data.money import currencies_of
     from basketry.report import REPORT_FORMATS
 
     check_output(output, reading.inputs(file), REPORT_FORMATS)
     baskets = reading.read(file, needs="money")
-    if not currency and known_money(baskets) is not None and not baskets._currencies:
+    if not currency and known_money(data_of(baskets)) is not None and not currencies_of(data_of(baskets)):
         tell("Note: The data does not name its currency. To show one, pass --currency with a sign or a code.")
     bk.write_report(baskets, output, title=title, currency=currency, max_memory=max_memory, **given(frequency))
     tell(f"Wrote {output}.")

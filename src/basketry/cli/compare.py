@@ -45,7 +45,7 @@ def compare(
     # Data with no column called "month" is opened a second time, which a pipe does not allow.
     piped = sys.stdin.buffer.read() if file == ["-"] and is_time_part(by) else None
 
-    def read(kept: list[str]) -> "bk.Baskets":
+    def read(kept: list[str]) -> Any:
         source: list[Any] = file if piped is None else [io.BytesIO(piped)]
         return reading.keeping(kept).read(source, needs="all")
 

@@ -6,6 +6,7 @@ import basketry as bk
 from basketry.cli.options import By, File, Frequency, Ids, Output, OwnOutput, OwnSearch, Search, given
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import as_flags
+from basketry.reading import as_baskets
 
 
 def itemsets(
@@ -102,7 +103,7 @@ def inspect(file: File, /, *, reading: Reading = Reading()) -> None:
     from basketry.analysis.overview import overview
 
     baskets = reading.open(file, needs="all")
-    print(overview(baskets, [as_flags(note) for note in baskets.notes]))
+    print(overview(as_baskets(baskets), [as_flags(note) for note in baskets.notes]))
 
 
 def tree(

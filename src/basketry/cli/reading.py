@@ -50,7 +50,7 @@ class Reading:
             if options.get(name):
                 options[name] = parse(options[name])
         source = files[0] if len(files) == 1 else [Path(file) for file in files]
-        return reading.read_for("all" if needs == "money" else needs, source, **options)
+        return bk.Baskets(reading.read_for("all" if needs == "money" else needs, source, **options))
 
 
 def _bins(flags: list[str]) -> dict[str | None, Any]:

@@ -12,6 +12,7 @@ from basketry.cli.options import File, Ids, KeepFees, MaxMemory, Output, OwnOutp
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import tell
 from basketry.errors import InputError, OutputError, SettingError
+from basketry.reading import as_baskets
 
 if TYPE_CHECKING:
     from basketry.recommend.scorer import Scorer
@@ -106,7 +107,7 @@ def recommend(
         options = {"customers": customers, "among": among, "across": across, "keep_fees": keep_fees or None}
         _refuse("holds rules and no recommender", file[0], **options)
         rule_index = (rules if min_count is None else rules._at_threshold(min_count))._rule_index()
-        output.deliver(rule_index.recommend(wanted, k, ids=ids))
+        output.deliver(rule_index.recommend(as_baskets(wanted), k, ids=ids))
         return
     else:
         scorer = _learn(reading.read(file, needs="all"), min_count=min_count, keep_fees=keep_fees)
@@ -193,7 +194,7 @@ def _learn(baskets: "bk.Baskets", max_memory: str | None = None, n_jobs: int | N
     from basketry.recommend.scorer import Settings
 
     settings = Settings(**{name: value for name, value in given.items() if value is not None})
-    scorer = learn(baskets, settings, max_memory, n_jobs)
+    scorer = learn(as_baskets(baskets), settings, max_memory, n_jobs)
     if fees := scorer.catalogue.column(scorer.fees).to_list():
         tell(f"Note: Charges are never offered: {listed(fees, 10)}. --keep-fees keeps them.")
     return scorer
@@ -225,5 +226,5 @@ def _items(values: list[str] | None) -> list[Any] | None:
 def _customers_of(carts: "bk.Baskets") -> list[Any] | None:
     from basketry.recommend.histories import customer_ids
 
-    ids = customer_ids(carts)
+    ids = customer_ids(as_baskets(carts))
     return None if ids is None else ids.to_list()

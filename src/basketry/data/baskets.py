@@ -1,29 +1,24 @@
-"""Baskets as every later step sees them: sets of item codes with weights."""
+"""Baskets as users see them."""
 
 import contextlib
-import copy
 import itertools
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
-from basketry._util.display import counted, listed
+from basketry._util.display import counted
 from basketry._util.forks import require_polars_threads
 from basketry._util.positions import positions
-from basketry.data.attributes import AnyNote, BasketAttributes, Deferred, recode_money
-from basketry.data.catalogue import Catalogue, is_missing, tidy_key
-from basketry.engine.arrays.recoding import NO_ITEM, recode
-from basketry.engine.arrays.sets import Array, Sets
+from basketry.data import relabelling
+from basketry.data.basket_data import BasketData, holding, iteration_order, noted, notes_of, take_rows
+from basketry.data.money import sales_by_item, summable_money
+from basketry.data.notes import Note
+from basketry.engine.arrays.sets import Array
 from basketry.engine.runtime.threads import spans
 from basketry.errors import InputError, SettingError
 
-MAX_TOTAL_WEIGHT = 2**40 - 1
-MAX_ELEMENTS = 2**32 - 2**10
 _ITEM_FIELDS = ("items", "antecedent", "consequent")
 
 
@@ -33,9 +28,6 @@ class Baskets:
     `len` counts them, iteration gives each as a sorted list, and `baskets[key]` gives one as a list or several as
     `Baskets`. They are stored as rows, and a row stands for as many baskets as its weight says.
 
-    Attributes:
-        source: A short name for the data, such as "orders.csv".
-
     Example:
         >>> import basketry as bk
         >>> baskets = bk.read([["tea", "jam"], ["tea", "jam", "bread"], ["tea"]])
@@ -43,32 +35,18 @@ class Baskets:
         (3, ['jam', 'tea'], ['bread', 'jam', 'tea'])
     """
 
-    def __init__(
-        self,
-        sets: Sets,
-        weights: Array,
-        catalogue: Catalogue,
-        notes: Sequence[AnyNote] = (),
-        *,
-        source: str = "the data",
-        attributes: BasketAttributes | None = None,
-    ) -> None:
-        self._sets = sets
-        self._weights = weights  # int64, at least 1: how many baskets each set stands for
-        self._catalogue = catalogue
-        self.source = source  # a short name to show, such as "orders.csv"
-        self._notes = list(notes)
-        self._attributes = attributes or BasketAttributes()
+    def __init__(self, data: BasketData) -> None:
+        self._data = data
 
     def __len__(self) -> int:
-        return int(self._weights.sum())
+        return len(self._data)
 
     def __iter__(self) -> Iterator[list[Any]]:
         """Each basket as a list of its items in ascending order; a weighted one as often as its weight."""
-        labels = self._catalogue.labels
-        for start, stop in spans(self._sets.size, 10_000):
-            offsets, codes = (part.tolist() for part in self._sets.slice(start, stop))
-            weights = self._weights[start:stop].tolist()
+        labels = self._data.catalogue.labels
+        for start, stop in spans(self._data.sets.size, 10_000):
+            offsets, codes = (part.tolist() for part in self._data.sets.slice(start, stop))
+            weights = self._data.weights[start:stop].tolist()
             for (first, last), weight in zip(itertools.pairwise(offsets), weights, strict=True):
                 basket = [labels[code] for code in sorted(codes[first:last])]
                 yield from map(list, itertools.repeat(basket, weight))
@@ -96,11 +74,9 @@ class Baskets:
             >>> list(bk.read([["tea"], ["jam"]], weight=[2, 3]).take([1, 2]))
             [['tea'], ['jam']]
         """
-        stored = np.searchsorted(np.cumsum(self._weights), positions(rows, len(self), "basket"), side="right")
+        stored = np.searchsorted(np.cumsum(self._data.weights), positions(rows, len(self), "basket"), side="right")
         starts = np.flatnonzero(np.diff(stored, prepend=-1))
-        taken = self._take_rows(stored[starts])
-        taken._weights = np.diff(starts, append=len(stored))
-        return taken
+        return Baskets(take_rows(self._data, stored[starts], np.diff(starts, append=len(stored))))
 
     def take_rows(self, rows: slice | Sequence[Any] | Array | pl.Series) -> "Baskets":
         """The rows of `details` at some positions, or where a mask is true, each with its whole weight.
@@ -110,7 +86,12 @@ class Baskets:
             >>> list(bk.read([["tea"], ["jam"]], weight=[3, 2]).take_rows([1]))
             [['jam'], ['jam']]
         """
-        return self._take_rows(rows)
+        return Baskets(take_rows(self._data, positions(rows, self._data.sets.size, "row")))
+
+    @property
+    def source(self) -> str:
+        """A short name for the data, such as "orders.csv"."""
+        return self._data.source
 
     @property
     def shape(self) -> tuple[int]:
@@ -118,40 +99,33 @@ class Baskets:
         return (len(self),)
 
     def __repr__(self) -> str:
-        n_items = int(np.count_nonzero(self._item_counts))
+        n_items = int(np.count_nonzero(self._data.item_counts))
         return f"<Baskets: {counted(len(self), 'basket')} of {counted(n_items, 'item')}, from {self.source}>"
 
     @property
     def labels(self) -> list[Any]:
         """The items that occur, in ascending order."""
-        return self._catalogue.column(np.flatnonzero(self._item_counts)).to_list()
+        return self._data.catalogue.column(np.flatnonzero(self._data.item_counts)).to_list()
 
     @property
     def notes(self) -> list[str]:
         """What was assumed, merged or left out. Notes on prices join these once `money` has been used."""
-        notes = [note.get() if isinstance(note, Deferred) else [note] for note in self._notes]
-        if self._attributes.money and self._attributes.money.done:
-            notes.append(self._attributes.money.get().notes)
-        return [note if isinstance(note, str) else note.text() for note in itertools.chain.from_iterable(notes)]
-
-    @cached_property
-    def _item_counts(self) -> Array:
-        """For each item code, the number of baskets that hold it."""
-        return self._sets.item_totals(self._weights, len(self._catalogue))
+        return [note.text() for note in notes_of(self._data)]
 
     @property
     def details(self) -> pl.DataFrame:
         """The id, customer, time and kept columns of each row. Times that cannot be read stay as written."""
-        columns = {name: column.get() for name, column in self._attributes.columns.items()}
-        if self._attributes.time_column:
+        columns = {name: column.get() for name, column in self._data.attributes.columns.items()}
+        if self._data.attributes.time_column:
             with contextlib.suppress(InputError):
-                columns[self._attributes.time_column] = self.column(self._attributes.time_column)
+                columns[self._data.attributes.time_column] = self.column(self._data.attributes.time_column)
         return pl.DataFrame(columns)
 
     @property
     def money(self) -> Array | None:
-        """What was paid for each item of each row, row after row; None without prices."""
-        return self._attributes.money.get().amounts if self._attributes.money else None
+        """What was paid for each item of each basket, in the order of iteration; None without prices."""
+        money = self._data.money
+        return None if money is None else money[iteration_order(self._data).codes]
 
     def times(self) -> pl.Series | None:
         """The date and time of each row, null where unknown; None without a time column.
@@ -165,7 +139,7 @@ class Baskets:
             >>> baskets.times()[0]
             datetime.datetime(2025, 1, 1, 0, 0)
         """
-        return self._attributes.times.get() if self._attributes.times else None
+        return self._data.times()
 
     def customers(self) -> Array | None:
         """A code from 0 for each row's customer, -1 where unknown; None without a customer column.
@@ -176,7 +150,7 @@ class Baskets:
             >>> baskets.customers()[:3].tolist()
             [0, 1, 2]
         """
-        return self._attributes.customers.get().to_numpy() if self._attributes.customers else None
+        return self._data.customers()
 
     def count(self, items: Any) -> int:
         """The number of baskets that hold an item, or all of several, by id or by name.
@@ -191,24 +165,6 @@ class Baskets:
             (3, 2)
         """
         return len(self.containing(items))
-
-    def _holding(self, codes: Array) -> "Baskets":
-        """The baskets that hold all the items with these codes."""
-        return (
-            self._take_rows(self._sets.count_elements(np.isin(self._sets.codes, codes)) == len(codes))
-            if len(codes)
-            else self
-        )
-
-    def _take_rows(self, rows: Any, *, note: str | None = None) -> "Baskets":
-        """The rows at some positions, or where a mask is true. Item codes stay the same."""
-        rows = positions(rows, self._sets.size, "row")
-        offsets, codes = self._sets
-        if np.all(rows[1:] > rows[:-1]) and self._sets.lengths()[rows].sum() == len(codes):
-            sets = Sets(np.append(offsets[rows], len(codes)), codes)  # Only empty rows go, so nothing is copied.
-        else:
-            sets = self._sets.take(rows)
-        return self._derive(sets, self._weights[rows], self._catalogue, self._attributes.take(self._sets, rows), note)
 
     def filter(self, condition: pl.Expr) -> "Baskets":
         """The baskets whose `details` meet a Polars condition.
@@ -232,8 +188,8 @@ class Baskets:
             rows = frame.with_row_index("_row").filter(condition).get_column("_row").to_numpy()
         except pl.exceptions.PolarsError as error:
             raise SettingError(f"Cannot filter the baskets of {self.source}: {error}") from None
-        note = f"A filter kept {self._weights[rows].sum():,} of {counted(len(self), 'basket')}."
-        return self._take_rows(rows, note=note)
+        kept = take_rows(self._data, rows.astype(np.int64))
+        return Baskets(noted(kept, Note(f"A filter kept {len(kept):,} of {counted(len(self), 'basket')}")))
 
     def relabel(self, mapping: Mapping[Any, Any] | pl.DataFrame) -> "Baskets":
         """The same baskets with items renamed, say to their categories. Items that get one name become one.
@@ -250,23 +206,7 @@ class Baskets:
             >>> list(baskets.relabel({"jam": "food", "bread": "food"}))
             [['food', 'tea'], ['food', 'tea'], ['tea']]
         """
-        renamed: dict[int, Any] = {}
-        for old, given in _pairs(mapping):
-            new = None if is_missing(given) else given
-            if isinstance(new, Iterable) and not isinstance(new, str):
-                raise SettingError(f"The mapping gives {old!r} {new!r:.60}, but an item has one name.")
-            if (code := self._catalogue.find(old)) is not None and renamed.setdefault(code, new) != new:
-                raise SettingError(f"The mapping gives {old!r} two names: {renamed[code]!r} and {new!r}.")
-        if not renamed:
-            raise SettingError(f"The mapping names none of the items, such as {listed(self.labels, 3)}.")
-        labels = [renamed.get(code, label) for code, label in enumerate(self._catalogue.labels)]
-        names, new_codes = _distinct_names(labels)
-        note = f"Relabelled {counted(len(renamed), 'item')}, which leaves {len(names):,}."
-        if dropped := [self._catalogue.labels[code] for code, label in enumerate(labels) if label is None]:
-            note += f" Left out {counted(len(dropped), 'item')} with no new name: {listed(dropped, 3)}."
-        if others := [label for code, label in enumerate(labels) if code not in renamed]:
-            note += f" Not in the mapping, and so unchanged: {listed(others, 3)}."
-        return self._renamed(new_codes, Catalogue(names, names, self._catalogue.tidy), note)
+        return Baskets(relabelling.relabel(self._data, mapping))
 
     def at_level(self, name: str) -> "Baskets":
         """The same baskets with each item replaced by its category, and the money of a category added up.
@@ -285,25 +225,7 @@ class Baskets:
             >>> list(bk.read([["tea", "cola"], ["jam"]], products=products).at_level("aisle"))
             [['drinks'], ['jam']]
         """
-        catalogue = self._catalogue
-        if catalogue.level_of_items is not None and tidy_key(str(name)) == tidy_key(catalogue.level_of_items):
-            return self
-        level = catalogue.level(name, "level")
-        categories = catalogue.categories[level]
-        names, new_codes = _distinct_names(
-            [
-                str(own) if category is None else category
-                for category, own in zip(categories, catalogue.labels, strict=True)
-            ]
-        )
-        broader = {
-            other: _commonest(catalogue.categories[other], new_codes, self._item_counts, len(names))
-            for other in itertools.takewhile(level.__ne__, catalogue.categories)
-        }
-        note = f'Items are the categories of "{level}".'
-        if n_without := np.count_nonzero(self._item_counts[categories.is_null().to_numpy()]):
-            note += f" An item with no category keeps its own name: {counted(int(n_without), 'item')} in all."
-        return self._renamed(new_codes, Catalogue(names, names, True, broader, level), note)
+        return Baskets(relabelling.at_level(self._data, name))
 
     @property
     def products(self) -> pl.DataFrame:
@@ -311,25 +233,19 @@ class Baskets:
 
         `sales` is there only where money is known, and in one currency.
         """
-        catalogue = self._catalogue
+        catalogue, counts = self._data.catalogue, self._data.item_counts
         columns: dict[str, Any] = {"item": catalogue.names}
-        columns |= {} if catalogue.ids is catalogue.names else {"id": catalogue.ids}
-        columns |= {**catalogue.categories, "baskets": self._item_counts}
-        if self.money is not None and len(self._currencies) < 2:
-            paid = self.money * self._weights[self._sets.owners()]
-            columns["sales"] = np.bincount(self._sets.codes, paid, len(catalogue))
-        return pl.DataFrame({name: column[np.flatnonzero(self._item_counts)] for name, column in columns.items()})
-
-    @property
-    def _currencies(self) -> list[str]:
-        """The codes or signs of the currencies that the data states."""
-        stated = self._attributes.money.get().currencies if self._attributes.money else None
-        return [] if stated is None else sorted(set(stated.tolist()) - {""})
+        if catalogue.has_ids:
+            columns["id"] = catalogue.ids
+        columns |= {**catalogue.categories, "baskets": counts}
+        if (money := summable_money(self._data)) is not None:
+            columns["sales"] = sales_by_item(self._data, money)
+        return pl.DataFrame({name: column[np.flatnonzero(counts)] for name, column in columns.items()})
 
     @property
     def bins(self) -> dict[str | None, Any] | None:
         """For a table: the value of `bins=` that gives other rows the same items. None for other baskets."""
-        return self._catalogue.bins_option
+        return self._data.catalogue.bins_option
 
     def containing(self, items: Any) -> "Baskets":
         """The baskets that hold an item, or all of several. Their `details` has the orders and customers.
@@ -346,7 +262,8 @@ class Baskets:
             ['order_id', 'customer', 'date']
         """
         sides = [getattr(items, name) for name in getattr(items, "_fields", ()) if name in _ITEM_FIELDS]
-        return self._holding(self._catalogue.require(itertools.chain(*sides) if sides else items, "items"))
+        codes = self._data.catalogue.require(itertools.chain(*sides) if sides else items, "items")
+        return Baskets(holding(self._data, codes))
 
     def without(self, items: Any) -> "Baskets":
         """The same number of baskets, with an item or several left out.
@@ -360,53 +277,7 @@ class Baskets:
             >>> list(baskets.without("tea"))
             [['jam'], ['bread', 'jam'], []]
         """
-        codes = self._catalogue.require(items, "exclude", or_columns=True)
-        kept = np.delete(np.arange(len(self._catalogue)), codes)
-        new_codes = np.full(len(self._catalogue), NO_ITEM, np.uint32)
-        new_codes[kept] = np.arange(len(kept))
-        note = f"Excluded {counted(len(codes), 'item')}: {listed(self._catalogue.column(codes).to_list(), 5)}."
-        return self._recode(new_codes, self._catalogue.take(kept), note)
-
-    def _named(self) -> "Baskets":
-        """The same baskets with descriptions for names, if the data has them and `label` was not given."""
-        if self._attributes.named is None:
-            return self
-        described = self._attributes.named.get()
-        return self._with_names(described.column(np.array([described.find(item) for item in self._catalogue.ids], int)))
-
-    def _with_names(self, names: pl.Series, note: str | None = None) -> "Baskets":
-        """The same baskets with a distinct new name for each item. Ids and categories stay."""
-        order = np.array(sorted(range(len(names)), key=names.to_list().__getitem__), np.int64)
-        catalogue = replace(self._catalogue.take(order), names=names.gather(order))
-        return self._renamed(np.argsort(order), catalogue, note)
-
-    def _with_catalogue(self, catalogue: Catalogue) -> "Baskets":
-        """The same baskets with another catalogue of the same items in the same order."""
-        changed = copy.copy(self)
-        changed._catalogue = catalogue
-        return changed
-
-    def _renamed(self, new_codes: Array, catalogue: Catalogue, note: str | None) -> "Baskets":
-        renamed = self._recode(new_codes, catalogue, note)
-        renamed._attributes = replace(renamed._attributes, named=None)
-        return renamed
-
-    def _noted(self, note: AnyNote) -> "Baskets":
-        """The same baskets with one more note."""
-        noted = copy.copy(self)
-        noted._notes = [*self._notes, note]
-        return noted
-
-    def _recode(self, new_codes: Array, catalogue: Catalogue, note: str | None) -> "Baskets":
-        sets, _ = recode(Sets(self._sets.offsets.copy(), self._sets.codes.copy()), new_codes, len(catalogue))
-        money = self._attributes.money and Deferred(recode_money, self._attributes.money, self._sets, new_codes, sets)
-        return self._derive(sets, self._weights, catalogue, replace(self._attributes, money=money), note)
-
-    def _derive(
-        self, sets: Sets, weights: Array, catalogue: Catalogue, attributes: BasketAttributes, note: AnyNote | None
-    ) -> "Baskets":
-        notes = [*self._notes, note] if note else self._notes
-        return Baskets(sets, weights, catalogue, notes, source=self.source, attributes=attributes)
+        return Baskets(relabelling.without(self._data, items))
 
     def column(self, name: str) -> pl.Series:
         """One column of `details`, whose name may be in another case.
@@ -420,43 +291,9 @@ class Baskets:
             >>> baskets.column("Region").n_unique()
             2
         """
-        columns = self._attributes.columns
-        alike = [known for known in columns if known.casefold() == str(name).casefold()]
-        name = alike[0] if len(alike) == 1 else name
-        if name not in columns:
-            known = f"They have {listed(columns)}. " if columns else ""
-            raise SettingError(f'The baskets have no column "{name}". {known}Read it with keep="{name}".')
-        times = self._attributes.times
-        return (times if times and name == self._attributes.time_column else columns[name]).get()
+        return self._data.column(name)
 
 
-def _distinct_names(labels: list[Any]) -> tuple[pl.Series, Array]:
-    """The distinct labels in order, as text unless all are integers, and each label's code, or NO_ITEM for None."""
-    if not all(isinstance(label, int | np.integer | None) for label in labels):
-        labels = [None if label is None else str(label) for label in labels]
-    names = sorted(set(labels) - {None})
-    codes = {name: code for code, name in enumerate(names)}
-    return pl.Series(names), np.array([codes.get(label, NO_ITEM) for label in labels], np.uint32)
-
-
-def _commonest(categories: pl.Series, groups: Array, counts: Array, n_groups: int) -> pl.Series:
-    """For each group of items, the category that most of its purchases are in."""
-    totals: list[Counter[str]] = [Counter() for _ in range(n_groups)]
-    for category, group, count in zip(categories.to_list(), groups.tolist(), counts.tolist(), strict=True):
-        if category is not None:
-            totals[group][category] += count
-    return pl.Series([total.most_common(1)[0][0] if total else None for total in totals], dtype=pl.String)
-
-
-def _pairs(mapping: Any) -> Iterator[tuple[Any, Any]]:
-    if not hasattr(mapping, "columns"):
-        if not hasattr(mapping, "items"):
-            raise SettingError(
-                f"relabel takes a dict or a table of two columns, not {mapping!r:.60}. "
-                "Read a file into a table first, and apply a function to `labels` to make a dict."
-            )
-        return iter(mapping.items())
-    if len(mapping.columns) != 2:
-        raise SettingError("A table for relabel needs two columns: the items, then their new names.")
-    old, new = (mapping[name].to_list() for name in mapping.columns)
-    return zip(old, new, strict=True)
+def data_of(baskets: Baskets) -> BasketData:
+    """The record behind some baskets."""
+    return baskets._data

@@ -66,17 +66,26 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def has_ids(self) -> bool:
+        """Whether items have ids as well as names."""
+        return self.ids is not self.names
+
     @cached_property
     def labels(self) -> list[Any]:
         """The names as Python objects."""
         return self.names.to_list()
 
-    def find(self, label: Any) -> int | None:
-        """The code of the item with this id or name, if there is one. `39` and `"39"` are alike."""
+    def find(self, label: Any, *, loosely: bool | None = None) -> int | None:
+        """The code of the item with this id or name, if there is one. `39` and `"39"` are alike.
+
+        `loosely` says whether case and spacing may differ. By default they may if the items were tidied.
+        """
         whole = isinstance(label, float | np.floating) and float(label).is_integer()
         text = str(int(label) if whole else label)
         code = self._codes.get(text)
-        is_loose = self.tidy or text.lower().endswith(("=true", "=false"))  # Frames and files spell these differently.
+        is_flag = text.lower().endswith(("=true", "=false"))  # Frames and files spell these differently.
+        is_loose = is_flag or (self.tidy if loosely is None else loosely)
         return self._tidy_codes.get(tidy_key(text)) if code is None and is_loose else code
 
     def require(self, labels: Any, setting: str, *, or_columns: bool = False) -> Array:
@@ -87,7 +96,7 @@ class Catalogue:
         codes: set[int] = set()
         for label in one_or_many(labels):
             code = self.find(label)
-            if code is None and or_columns and tidy_key(str(label)) in map(tidy_key, self._table_columns):
+            if code is None and or_columns and tidy_key(str(label)) in map(tidy_key, self.table_columns):
                 codes.update(self.values_of(label, setting).tolist())
                 continue
             if code is None:
@@ -100,23 +109,23 @@ class Catalogue:
 
     def values_of(self, column: Any, setting: str) -> Array:
         """The codes of the items that one column of a table gave."""
-        if not self._table_columns:
+        if not self.table_columns:
             raise SettingError(f'{setting} names a column of a table of categories. Read the data with layout="table".')
-        name = _meant(column, self._table_columns)
+        name = _meant(column, self.table_columns)
         if name is None:
-            known = f"Its columns: {listed(self._table_columns)}."
+            known = f"Its columns: {listed(self.table_columns)}."
             raise SettingError(f'No column "{column}" with any value in the data (given as {setting}). {known}')
         return np.array([code for code, own in enumerate(self.categories[COLUMN_LEVEL]) if own == name], np.uint32)
 
     @property
     def bins_option(self) -> dict[str | None, Any] | None:
         """The `bins` with which `read` gives these items from other rows of the same table. None if it is no table."""
-        binned = [(name, self.bins[name]) for name in self._table_columns if name in self.bins]
-        return dict([(None, False), *binned]) if self._table_columns else None
+        binned = [(name, self.bins[name]) for name in self.table_columns if name in self.bins]
+        return dict([(None, False), *binned]) if self.table_columns else None
 
     def check_bins(self, other: "Catalogue") -> None:
         """Refuse items that were binned otherwise than these, since none of them would match."""
-        shared = [name for name in self._table_columns if name in other._table_columns]
+        shared = [name for name in self.table_columns if name in other.table_columns]
         if differing := [name for name in shared if self.bins.get(name) != other.bins.get(name)]:
             raise SettingError(
                 f"The numbers of {listed(differing, 5)} are in other bins than when they were mined. Pass the table "
@@ -127,7 +136,7 @@ class Catalogue:
         """The catalogue of the items with some codes, which must ascend unless the names are then replaced."""
         names = self.column(codes)
         categories = {level: column.gather(codes) for level, column in self.categories.items()}
-        ids = names if self.ids is self.names else self.column(codes, ids=True)
+        ids = self.column(codes, ids=True) if self.has_ids else names
         return replace(self, ids=ids, names=names, categories=categories)
 
     def level(self, name: Any, setting: str) -> str:
@@ -181,13 +190,14 @@ class Catalogue:
         return python_sets(sets, self.ids.to_list() if ids else self.labels, list)
 
     @cached_property
-    def _table_columns(self) -> list[str]:
+    def table_columns(self) -> list[str]:
+        """The columns of a table that gave the items; none for other baskets."""
         return [name for name in dict.fromkeys(self.categories.get(COLUMN_LEVEL, ())) if name is not None]
 
     @cached_property
     def _codes(self) -> dict[str, int]:
         """Codes by the text of each name and each id. Where the two clash, the id wins."""
-        columns = [self.labels] if self.ids is self.names else [self.labels, self.ids.to_list()]
+        columns = [self.labels, self.ids.to_list()] if self.has_ids else [self.labels]
         return {str(label): code for column in columns for code, label in enumerate(column)}
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.lattice import set_keys
 from basketry.engine.arrays.sets import Array
 
@@ -12,12 +12,12 @@ _SHARED_ACCOUNT = 0.25
 _HABIT_SHARE, _HABIT_RATIO = 0.25, 2
 
 
-def persons(baskets: Baskets) -> Array | None:
+def persons(baskets: BasketData) -> Array | None:
     """Each row's customer, or -1 for none or a shared account. None where nobody has two baskets."""
     customers = baskets.customers()
     if customers is None:
         return None
-    totals = np.bincount(customers + 1, baskets._weights, 1)[1:]
+    totals = np.bincount(customers + 1, baskets.weights, 1)[1:]
     for large in np.flatnonzero(totals >= _SHARED_ACCOUNT * len(baskets)):
         own = customers == large
         if totals[large] == len(baskets) or not _has_habits(baskets, np.flatnonzero(own)):
@@ -25,11 +25,11 @@ def persons(baskets: Baskets) -> Array | None:
     return customers if totals.max(initial=0) > 1 else None
 
 
-def _has_habits(baskets: Baskets, rows: Array) -> bool:
+def _has_habits(baskets: BasketData, rows: Array) -> bool:
     """Whether some baskets are mostly one order, or have two habits, which is enough to make a false pair."""
-    sets, weights = baskets._sets.take(rows), baskets._weights[rows]
+    sets, weights = baskets.sets.take(rows), baskets.weights[rows]
     orders, n_own = np.unique(set_keys(sets), return_inverse=True)[1], weights.sum()
-    counts = sets.item_totals(weights, len(baskets._catalogue))
-    others_share = (baskets._item_counts - counts) / (len(baskets) - n_own)
+    counts = sets.item_totals(weights, len(baskets.catalogue))
+    others_share = (baskets.item_counts - counts) / (len(baskets) - n_own)
     n_habits = np.count_nonzero(counts / n_own >= np.maximum(_HABIT_SHARE, _HABIT_RATIO * others_share))
     return bool(2 * np.bincount(orders, weights).max() > n_own or n_habits >= 2)

@@ -16,7 +16,7 @@ from basketry._util.arrow import python_sets
 from basketry._util.display import cell_text
 from basketry._util.estimator import Estimator
 from basketry._util.validation import check_whole
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import COLUMN_LEVEL
 from basketry.engine.fpgrowth.root import frequent_items, ranks_of
 from basketry.engine.match.matcher import Matcher
@@ -106,7 +106,7 @@ class FPGrowth(TransformerMixin, Estimator):
         """`fit`, then `transform`, reading `X` once."""
         return self.transform(self._fit(X))
 
-    def _fit(self, X: Any) -> Baskets:
+    def _fit(self, X: Any) -> BasketData:
         """Returns a basket for each row of `X`."""
         threshold = Threshold(self.min_support, self.min_count, self.top)
         check_rule_settings(self.min_confidence, self.min_lift, self.max_consequent_len)
@@ -164,12 +164,12 @@ class FPGrowth(TransformerMixin, Estimator):
             for item, counts in self.cond_base_.items():
                 print(f"{item} : {counts}")
             return None
-        rule_index, catalogue = self.rules_._rule_index(), self._baskets._catalogue
+        rule_index, catalogue = self.rules_._rule_index(), self._baskets.catalogue
         return catalogue.python_lists(rule_index.suggest(self._read(X), len(catalogue) + 1))
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """A sparse matrix of 0 and 1: which of `itemsets_`, in its order, each basket holds."""
-        sets, catalogue = self.itemsets_._sets, self._baskets._catalogue
+        sets, catalogue = self.itemsets_._sets, self._baskets.catalogue
         matcher = self._once("matcher", lambda: Matcher(sets.widened(), len(catalogue)))
         held = matcher.matches(
             in_catalogue(self._read(X), catalogue), RunOptions.of(self._settings["n_jobs"]).n_threads
@@ -202,19 +202,19 @@ class FPGrowth(TransformerMixin, Estimator):
     def _repr_mimebundle_(self, **_options: Any) -> dict[str, str]:
         return {"text/plain": repr(self)}
 
-    def _read(self, X: Any) -> Baskets:
+    def _read(self, X: Any) -> BasketData:
         """New data, with a row for each basket that a weight stands for."""
         if (features := self._format.as_features(X)) is not None:
             validate_data(self, features, skip_check_array=True, reset=False)
         baskets = self._format.read(X if features is None else features, self._settings["layout"])
-        if len(baskets) == baskets._sets.size:
+        if len(baskets) == baskets.sets.size:
             return baskets
-        rows = np.repeat(np.arange(baskets._sets.size), baskets._weights)
-        return Baskets(baskets._sets.take(rows), np.ones(len(rows), np.int64), baskets._catalogue)
+        rows = np.repeat(np.arange(baskets.sets.size), baskets.weights)
+        return BasketData(baskets.sets.take(rows), np.ones(len(rows), np.int64), baskets.catalogue)
 
     def _labels_under(self, input_features: Any) -> list[Any]:
         """The labels of the items, had the columns of `fit` been given these names."""
-        catalogue, headings = self._baskets._catalogue, self._format.headings
+        catalogue, headings = self._baskets.catalogue, self._format.headings
         if input_features is None or headings is None:
             return catalogue.labels
         names = list(input_features)
@@ -242,11 +242,11 @@ class FPGrowth(TransformerMixin, Estimator):
 
     def _tally_conditional_bases(self) -> dict[Any, dict[Any, int]]:
         """An item's base holds the commoner items that it occurs with, so its counts are those of pairs."""
-        pairs, counts = self._mine(mine_itemsets, min_len=2, max_len=2), self._baskets._item_counts
+        pairs, counts = self._mine(mine_itemsets, min_len=2, max_len=2), self._baskets.item_counts
         rank_of = ranks_of(frequent_items(counts, self.tree_.min_count), len(counts)).astype(np.int64)
         codes = pairs._sets.codes.reshape(-1, 2)
         commoner, rarer = np.take_along_axis(codes, np.argsort(rank_of[codes]), axis=1).T
-        order, labels = np.lexsort((commoner, -pairs._counts, -rank_of[rarer])), self._baskets._catalogue.labels
+        order, labels = np.lexsort((commoner, -pairs._counts, -rank_of[rarer])), self._baskets.catalogue.labels
         bases: dict[Any, dict[Any, int]] = {}
         for item, other, count in zip(
             *(column[order].tolist() for column in (rarer, commoner, pairs._counts)), strict=True

@@ -10,6 +10,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from basketry.data.attributes import BasketAttributes
+from basketry.data.basket_data import BasketData, notes_of
 from basketry.data.baskets import Baskets
 from basketry.errors import InputError
 from basketry.reading import as_baskets, options_for, read_for
@@ -38,7 +39,7 @@ class InputFormat:
     bins: dict[str, Any] | None = None
 
     @classmethod
-    def learn(cls, X: Any, layout: str | None, bins: Any) -> tuple["InputFormat", Baskets]:
+    def learn(cls, X: Any, layout: str | None, bins: Any) -> tuple["InputFormat", BasketData]:
         """The format of `X`, and its baskets."""
         options = options_for("items", layout=layout, bins=bins)
         is_features = options.layout in ("onehot", "table") or (options.layout is None and _are_measurements(X))
@@ -60,10 +61,10 @@ class InputFormat:
             X = _as_matrix(X)
         return X if is_matrix(X) else None
 
-    def read(self, X: Any, given_layout: str | None) -> Baskets:
+    def read(self, X: Any, given_layout: str | None) -> BasketData:
         """The baskets of new data. Carts, as lists of items, may follow a fit on any layout but a table."""
-        if isinstance(X, Baskets):
-            return X
+        if isinstance(X, Baskets | BasketData):
+            return as_baskets(X)
         if (features := self.as_features(X)) is not None:
             return self._read(features, "items", layout=self.layout, item=self.item, bins=self.bins)
         if self.layout == "table":
@@ -72,7 +73,7 @@ class InputFormat:
             return self._read(X, "items", layout="lists")
         return self._read(X, "items", layout=given_layout if are_files(X) or is_matrix(X) else None)
 
-    def _read_first(self, X: Any, bins: Any) -> tuple["InputFormat", Baskets]:
+    def _read_first(self, X: Any, bins: Any) -> tuple["InputFormat", BasketData]:
         if isinstance(X, Baskets):
             return self, as_baskets(X, layout=self.layout, bins=bins)
         schemas: list[TableSchema] = []
@@ -83,7 +84,7 @@ class InputFormat:
         item = list(bins) if layout == "table" else schemas[0].item if layout == "onehot" else None
         return InputFormat(layout, self.headings, item, bins or None), baskets
 
-    def _read(self, X: Any, needs: Any, **options: Any) -> Baskets:
+    def _read(self, X: Any, needs: Any, **options: Any) -> BasketData:
         if self.headings is None or not is_matrix(X):
             return as_baskets(X, needs, keep_rows=not are_files(X), **options)
         headings = _headings(X) if _has_headings(X) and not _are_positions(self.headings) else self.headings
@@ -98,20 +99,25 @@ def is_matrix(X: Any) -> bool:
     return len(getattr(X, "shape", ())) == 2
 
 
-def as_order_lines(X: Any, baskets: Baskets) -> Baskets:
+def as_order_lines(X: Any, baskets: BasketData) -> BasketData:
     """The baskets to learn from. One-hot rows of one item each, as `get_dummies` makes of order lines, are joined."""
-    is_dummies = _has_headings(X) and baskets._sets.lengths().max(initial=0) == 1
+    is_dummies = _has_headings(X) and baskets.sets.lengths().max(initial=0) == 1
     return read_for("customers", X, layout="onehot") if is_dummies else baskets
 
 
-def anonymous(baskets: Baskets) -> Baskets:
+def anonymous(baskets: BasketData) -> BasketData:
     """The baskets without their ids and other columns. Customers stay as codes from 0, which `significant` needs."""
-    customers = baskets._attributes.customers
+    customers = baskets.attributes.customers
     if customers:
         customers.get()  # Once it has its value, it lets go of the column that it was made from.
     attributes = BasketAttributes(customers=customers)
-    return Baskets(
-        baskets._sets, baskets._weights, baskets._catalogue, baskets.notes, source=baskets.source, attributes=attributes
+    return BasketData(
+        baskets.sets,
+        baskets.weights,
+        baskets.catalogue,
+        [note.without_example() for note in notes_of(baskets)],
+        source=baskets.source,
+        attributes=attributes,
     )
 
 

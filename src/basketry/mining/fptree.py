@@ -10,7 +10,7 @@ import numpy as np
 from basketry._util.display import counted, for_stdout, printable
 from basketry._util.sorting import sort_order
 from basketry._util.validation import check_whole
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array, Sets, offsets_of
 from basketry.engine.fpgrowth.root import build_whole_tree, frequent_items
 from basketry.errors import SettingError
@@ -51,9 +51,9 @@ class FPTree:
         threshold, baskets = Threshold(min_support, min_count), as_baskets(data)
         self.n_baskets = len(baskets)
         self.min_count = threshold.count(len(baskets)) if threshold.is_fixed else mine_itemsets(baskets).min_count
-        self._catalogue, self._item_counts = baskets._catalogue, baskets._item_counts
-        self._ranked = frequent_items(baskets._item_counts, self.min_count)
-        self._tree = build_whole_tree(baskets._sets, baskets._weights, self._ranked, len(baskets._catalogue))
+        self._catalogue, self._item_counts = baskets.catalogue, baskets.item_counts
+        self._ranked = frequent_items(baskets.item_counts, self.min_count)
+        self._tree = build_whole_tree(baskets.sets, baskets.weights, self._ranked, len(baskets.catalogue))
         self._chains: dict[int, Array] = {}
 
     def __len__(self) -> int:
@@ -88,7 +88,7 @@ class FPTree:
             [(['tea'], 2)]
         """
         base = self._base(item)
-        paths = zip(self._catalogue.python_lists(base._sets), base._weights.tolist(), strict=True)
+        paths = zip(self._catalogue.python_lists(base.sets), base.weights.tolist(), strict=True)
         return [(path, count) for path, count in paths if path]
 
     def conditional_tree(self, item: Any) -> "FPTree":
@@ -181,7 +181,7 @@ class FPTree:
             self._chains[rank] = nodes[sort_order(np.zeros(len(nodes)), [paths])]
         return self._chains[rank]
 
-    def _base(self, item: Any) -> Baskets:
+    def _base(self, item: Any) -> BasketData:
         """An item's conditional pattern base, as weighted baskets."""
         code = self._catalogue.require([item], "item")[0]
         if self._item_counts[code] < self.min_count:
@@ -189,7 +189,7 @@ class FPTree:
             raise SettingError(f"{item!r} is not in this tree: it is in {held}, and min_count is {self.min_count}.")
         nodes = self._chain(int(np.flatnonzero(self._ranked == code)[0]))
         above = self._prefixes(nodes)
-        return Baskets(
+        return BasketData(
             Sets(above.offsets, self._ranked[above.codes]),
             self._tree.nodes.rows["tally"][nodes].view(np.int64),
             self._catalogue,

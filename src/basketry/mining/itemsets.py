@@ -7,7 +7,7 @@ import numpy as np
 
 from basketry._util.progress import Progress
 from basketry._util.validation import check_whole, memory_limit
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array
 from basketry.engine.fpgrowth.expansion import Selection
 from basketry.engine.fpgrowth.workspace import NO_LIMIT
@@ -75,12 +75,12 @@ def mine_itemsets(
     check_whole("min_len", min_len)
     check_whole("max_len", max_len, lowest=min_len or 1)
     baskets = as_baskets(data, "customers")  # Rules may be made from the itemsets, and tested.
-    given = baskets._catalogue.require([] if containing is None else containing, "containing")
+    given = baskets.catalogue.require([] if containing is None else containing, "containing")
     request = ItemsetRequest(
         baskets=baskets,
         n_baskets=len(baskets),
-        n_items=len(baskets._catalogue),
-        item_counts=np.minimum(baskets._item_counts, baskets._item_counts[given].min(initial=len(baskets))),
+        n_items=len(baskets.catalogue),
+        item_counts=np.minimum(baskets.item_counts, baskets.item_counts[given].min(initial=len(baskets))),
         kind=kind,
         constraints=ItemConstraints(given),
         min_len=int(min(min_len or 1, NO_LIMIT)),
@@ -130,7 +130,7 @@ class ItemsetRequest(MiningRequest[Itemsets]):
     noun = "itemsets"
     default_floor = 2
 
-    baskets: Baskets
+    baskets: BasketData
     kind: Kind = "all"
     constraints: ItemConstraints = field(default_factory=ItemConstraints)
 

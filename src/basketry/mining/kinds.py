@@ -11,7 +11,7 @@ import typing
 import numpy as np
 
 from basketry._util.sorting import sort_order
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData, holding
 from basketry.engine.arrays.lattice import MISSING, distinct_sets, link_subsets, without_elements
 from basketry.engine.arrays.sets import Sets
 from basketry.engine.fpgrowth.entries import Entries
@@ -48,7 +48,7 @@ _SHORTCUT_BYTES = 32e6
 class KindSearch:
     """The search for itemsets of any kind at one threshold. It raises `OverBudget` past `max_bytes`."""
 
-    baskets: Baskets
+    baskets: BasketData
     min_count: int
     constraints: ItemConstraints
     run_options: RunOptions
@@ -118,9 +118,9 @@ class KindSearch:
 
     def _maximal(self) -> CountedSets:
         if self.min_count == 1:  # Every basket is frequent, so the maximal sets are among them.
-            baskets = self.baskets._holding(self.constraints.given)
-            sets, rows = distinct_sets(baskets._sets.ascending())
-            candidates = CountedSets(sets, np.bincount(rows, baskets._weights, sets.size).astype(np.int64))
+            baskets = holding(self.baskets, self.constraints.given)
+            sets, rows = distinct_sets(baskets.sets.ascending())
+            candidates = CountedSets(sets, np.bincount(rows, baskets.weights, sets.size).astype(np.int64))
             candidates = candidates.take(sort_order(-candidates.counts, [sets]))
         else:
             search = self._search(self._paths(), MAXIMAL)
@@ -165,13 +165,13 @@ class KindSearch:
         counts = np.concatenate([cores.counts, [len(self.baskets), 0]])[np.minimum(links, cores.sets.size + 1)]
         if len(self.constraints.given):
             outside = np.flatnonzero(np.isin(sets.codes, self.constraints.given) & (links == MISSING))
-            matcher = Matcher(without_elements(sets, outside), len(self.baskets._catalogue))
-            counts[outside] = matcher.count(self.baskets._sets, self.baskets._weights, self.run_options.n_threads)
+            matcher = Matcher(without_elements(sets, outside), len(self.baskets.catalogue))
+            counts[outside] = matcher.count(self.baskets.sets, self.baskets.weights, self.run_options.n_threads)
         return np.minimum.reduceat(counts, sets.offsets[:-1])
 
     def _best_superset_count(self, listing: CountedSets, among: CountedSets) -> np.ndarray:
         """For each set of a listing, the highest count of a proper superset in `among`, or 0."""
-        matcher = Matcher(listing.sets.widened(), len(self.baskets._catalogue))
+        matcher = Matcher(listing.sets.widened(), len(self.baskets.catalogue))
         return matcher.heaviest_superset(among.sets.widened(), among.counts, self.run_options.n_threads)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry._util.progress import ProgressMeter
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.lattice import Lattice, link_subsets, with_subsets
 from basketry.engine.arrays.sets import Array, Sets, stable_order
 from basketry.engine.fpgrowth.entries import Entries
@@ -68,7 +68,7 @@ class _Spending(NamedTuple):
 class LatticeSearch:
     """The search for a lattice that holds all the rules of a goal at one threshold."""
 
-    baskets: Baskets
+    baskets: BasketData
     min_count: int
     max_len: int
     goal: RuleGoal
@@ -108,7 +108,7 @@ class LatticeSearch:
     def _of_rules_only(self) -> Lattice:
         """Find the itemsets that give a rule, and list their subsets by mining them as baskets, at a count of 1."""
         itemsets, bytes_of_rules = self._itemsets_of_rules()
-        as_baskets = Baskets(itemsets, np.ones(itemsets.size, np.int64), self.baskets._catalogue)
+        as_baskets = BasketData(itemsets, np.ones(itemsets.size, np.int64), self.baskets.catalogue)
         max_bytes = (self.budget.n_bytes - bytes_of_rules) / _LATTICE_FACTOR
         quietly = RunOptions(self.run_options.n_threads)
         subsets = list_frequent(as_baskets, 1, ItemConstraints(), Selection(1, self.max_len), quietly, max_bytes)
@@ -118,16 +118,16 @@ class LatticeSearch:
     def _itemsets_of_rules(self) -> tuple[Sets, float]:
         """Sets that have the itemset of every rule among their subsets, and the size of those rules."""
         baskets, goal = self.baskets, self.goal
-        consequents = np.flatnonzero(possible_consequents(baskets._item_counts, len(baskets), goal, self.min_count))
-        n_elements = len(consequents) * (len(baskets._sets.codes) + _ELEMENTS_PER_SEARCH)
+        consequents = np.flatnonzero(possible_consequents(baskets.item_counts, len(baskets), goal, self.min_count))
+        n_elements = len(consequents) * (len(baskets.sets.codes) + _ELEMENTS_PER_SEARCH)
         if n_elements > _ELEMENTS_PER_VISIT * self.budget.n_visits or len(baskets) >> (64 - COUNT_BITS):
             raise OverBudget
-        owners = baskets._sets.owners()[stable_order(baskets._sets.codes)]
-        holders = Sets.from_lengths(np.bincount(baskets._sets.codes, minlength=len(baskets._catalogue)), owners)
+        owners = baskets.sets.owners()[stable_order(baskets.sets.codes)]
+        holders = Sets.from_lengths(np.bincount(baskets.sets.codes, minlength=len(baskets.catalogue)), owners)
         spending, found = _Spending.of(self.budget), [Sets.from_lengths(np.empty(0, np.int64), np.empty(0, np.uint32))]
         with ProgressMeter(self.run_options.progress, len(consequents)) as meter:
             # The commonest consequents have the most rules, so taking them first makes a refusal come early.
-            for consequent in consequents[np.argsort(-baskets._item_counts[consequents], kind="stable")].tolist():
+            for consequent in consequents[np.argsort(-baskets.item_counts[consequents], kind="stable")].tolist():
                 rows = holders.slice(consequent, consequent + 1).codes
                 found.append(self._itemsets_for(consequent, rows, spending))
                 meter.advance(1)
@@ -140,7 +140,7 @@ class LatticeSearch:
         those with the consequent. So each entry comes with its confidence, which its perfect extensions share.
         """
         baskets, goal, selection = self.baskets, self.goal, Selection(self.goal.min_len, self.max_len)
-        n_consequent = baskets._item_counts[consequent]
+        n_consequent = baskets.item_counts[consequent]
         # Moving items from a longer consequent to the antecedent keeps a rule's itemset and lowers no confidence. Lift
         # and categories promise nothing of the kind, so for such rules they are left to `find_rules`.
         is_single = goal.max_consequent_len == 1
@@ -160,13 +160,13 @@ class LatticeSearch:
             spending.rules_bytes.add(rules_bytes(*listing_size(kept, 1, selection)))
             return kept
 
-        weights = baskets._weights[holders]
-        tallies = baskets._weights.view(np.uint64) << np.uint64(COUNT_BITS)
+        weights = baskets.weights[holders]
+        tallies = baskets.weights.view(np.uint64) << np.uint64(COUNT_BITS)
         tallies[holders] |= weights.view(np.uint64)
-        together = baskets._sets.take(holders).item_totals(weights, len(allowed))
-        item_tallies = (baskets._item_counts.view(np.uint64) << np.uint64(COUNT_BITS)) | together.view(np.uint64)
+        together = baskets.sets.take(holders).item_totals(weights, len(allowed))
+        item_tallies = (baskets.item_counts.view(np.uint64) << np.uint64(COUNT_BITS)) | together.view(np.uint64)
         search = Search(
-            TalliedPaths(baskets._sets, tallies, item_tallies * allowed),
+            TalliedPaths(baskets.sets, tallies, item_tallies * allowed),
             self.min_count,
             ALL,
             ItemConstraints(given=np.array([consequent], np.uint32)),
@@ -179,8 +179,8 @@ class LatticeSearch:
         """For each set, the baskets that hold it."""
         baskets, counts = self.baskets, np.empty(sets.size, np.int64)
         for start, stop in spans(sets.size, _SETS_PER_COUNT):
-            matcher = Matcher(sets.slice(start, stop), len(baskets._catalogue))
-            counts[start:stop] = matcher.count(baskets._sets, baskets._weights, self.run_options.n_threads)
+            matcher = Matcher(sets.slice(start, stop), len(baskets.catalogue))
+            counts[start:stop] = matcher.count(baskets.sets, baskets.weights, self.run_options.n_threads)
         return counts
 
 

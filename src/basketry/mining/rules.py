@@ -8,7 +8,7 @@ import numpy as np
 
 from basketry._util.progress import Progress
 from basketry._util.validation import check_between, check_whole, memory_limit
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.lattice import MISSING, Lattice, link_subsets
 from basketry.engine.fpgrowth.expansion import CountedSets
@@ -98,7 +98,7 @@ def mine_rules(
     check_rule_settings(min_confidence or 0, min_lift, max_consequent_len)
     check_whole("min_len", min_len, required=True)
     check_whole("max_len", max_len, lowest=max(2, min_len))
-    source: Baskets | Itemsets
+    source: BasketData | Itemsets
     if isinstance(data, Itemsets):
         source, metadata, threshold = data, data._metadata, _threshold_within(data, threshold)
         max_len = _length_within(data, max_len)
@@ -214,13 +214,13 @@ class RuleRequest(MiningRequest[Rules]):
     needing = ", with the itemsets behind them,"
     default_floor = 5
 
-    source: Baskets | Itemsets
+    source: BasketData | Itemsets
     metadata: MiningMetadata
     goal: RuleGoal
 
     @classmethod
     def of(
-        cls, source: Baskets | Itemsets, metadata: MiningMetadata, max_len: int, run_options: RunOptions
+        cls, source: BasketData | Itemsets, metadata: MiningMetadata, max_len: int, run_options: RunOptions
     ) -> "RuleRequest":
         settings, catalogue = metadata.settings, metadata.catalogue
         goal = RuleGoal(

@@ -10,7 +10,7 @@ import numpy as np
 
 from basketry._util.progress import Progress, ProgressMeter
 from basketry._util.validation import check_whole
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData, holding
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.entries import Entries
 from basketry.engine.fpgrowth.expansion import CountedSets, Selection, expand, listing_size
@@ -92,12 +92,12 @@ class TalliedPaths(NamedTuple):
     item_tallies: Array  # uint64, by code; 0 for an item that the search is to leave out
 
     @classmethod
-    def of(cls, baskets: Baskets, given: Array) -> "TalliedPaths":
+    def of(cls, baskets: BasketData, given: Array) -> "TalliedPaths":
         """The baskets that hold all the given items, which are themselves left out."""
-        baskets = baskets._holding(given)
-        item_tallies = baskets._item_counts.copy()
+        baskets = holding(baskets, given)
+        item_tallies = baskets.item_counts.copy()
         item_tallies[given] = 0
-        return cls(baskets._sets, baskets._weights.view(np.uint64), item_tallies.view(np.uint64))
+        return cls(baskets.sets, baskets.weights.view(np.uint64), item_tallies.view(np.uint64))
 
     def with_fingerprints(self) -> "TalliedPaths":
         tallies = with_fingerprints(self.tallies)
@@ -205,7 +205,7 @@ class Search:
 
 
 def count_frequent(
-    baskets: Baskets, min_count: int, run_options: RunOptions, check: Callable[[int], None] | None = None
+    baskets: BasketData, min_count: int, run_options: RunOptions, check: Callable[[int], None] | None = None
 ) -> int:
     """The number of frequent itemsets. `check` is as for `Search.count`."""
     everything = ItemConstraints()
@@ -213,7 +213,7 @@ def count_frequent(
 
 
 def list_frequent(
-    baskets: Baskets,
+    baskets: BasketData,
     min_count: int,
     constraints: ItemConstraints,
     selection: Selection,

@@ -6,6 +6,7 @@ import pandas as pd
 from basketry._util.arrow import python_sets
 from basketry._util.sorting import sort_order
 from basketry._util.validation import check_between, memory_limit
+from basketry.data.baskets import data_of
 from basketry.engine.arrays.sets import Sets
 from basketry.mining import mine_itemsets
 from basketry.mining.supports import Gaps
@@ -196,7 +197,7 @@ def _mine(
         max_memory=int(memory_limit(None) * 2 / _FROZENSET_FACTOR),
     )
     found = found._take(sort_order(found._sets.lengths(), [found._sets]))
-    labels = baskets._catalogue.labels
+    labels = data_of(baskets).catalogue.labels
     sets, supports = found._sets, found._numbers("support")
     if gaps:
         supports = gaps.supports(Sets(sets.offsets, np.array(labels, np.int64)[sets.codes]))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from basketry._util.warning import warn
 
 if TYPE_CHECKING:
+    from basketry.data.basket_data import BasketData
     from basketry.data.baskets import Baskets
     from basketry.reading.options import ReadOptions
 
@@ -117,10 +118,13 @@ def read(
         >>> baskets.notes
         ['Read as order lines, with basket="Order ID", item="Product", amount="Paid".']
     """
-    return read_for("all", **locals())
+    options = dict(locals())
+    from basketry.data.baskets import Baskets
+
+    return Baskets(read_for("all", **options))
 
 
-def read_for(needs: Needs, source: Any, **options: Any) -> "Baskets":
+def read_for(needs: Needs, source: Any, **options: Any) -> "BasketData":
     """As `read`, but the columns of order lines that the caller does not need are passed over."""
     from basketry.reading.dispatch import read_source
 
@@ -134,14 +138,15 @@ def options_for(needs: Needs, **given: Any) -> "ReadOptions":
     return ReadOptions(**dict.fromkeys(read.__kwdefaults__ or ()) | given, needs=needs)
 
 
-def as_baskets(source: Any, needs: Needs = "items", **options: Any) -> "Baskets":
+def as_baskets(source: Any, needs: Needs = "items", **options: Any) -> "BasketData":
     """What a `data` argument stands for. Its owner has seen no notes, so a guess that changed the data is a warning."""
+    from basketry.data.basket_data import BasketData
     from basketry.data.baskets import Baskets
     from basketry.data.notes import Note
     from basketry.reading.infer import Guess
 
     baskets = read_for(needs, source, **options)
-    for note in [] if isinstance(source, Baskets) else baskets._notes:
+    for note in [] if isinstance(source, Baskets | BasketData) else baskets.notes:
         if isinstance(note, Guess):
             warn(f"{note} (basketry.read takes options, and does not warn.)")
         elif isinstance(note, Note) and note.is_guess:

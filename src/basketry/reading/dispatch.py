@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from basketry._util.display import listed
 from basketry.data.attributes import Deferred
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData, notes_of
+from basketry.data.baskets import Baskets, data_of
 from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError, SettingError
@@ -44,11 +45,13 @@ _FEWEST_LINES, _LINE_LENGTHS = 4, range(2, 13)
 _LATE_OPTIONS = ("products", "product_table", "level", "exclude", "max_size", "needs")
 
 
-def read_source(source: Any, options: ReadOptions) -> Baskets:
+def read_source(source: Any, options: ReadOptions) -> BasketData:
     """Read any source that `read` takes."""
     if options.products is not None:
         options.product_table = ProductTable.taking_options(_open_products(options), options)
     if isinstance(source, Baskets):
+        source = data_of(source)
+    if isinstance(source, BasketData):
         given = [name for name, value in vars(options).items() if value is not None and value is not False]
         # `bins` and `missing` come first, since they also set `layout`.
         if late := [name for name in ("bins", "missing", *given) if name in given and name not in _LATE_OPTIONS]:
@@ -61,8 +64,10 @@ def read_source(source: Any, options: ReadOptions) -> Baskets:
         return _read_tables([source], options)
     if are_files(source):
         baskets = _read_files(source, options)
-        if not baskets._sets.size and options.max_size is None:
-            raise InputError(" ".join([f"{baskets.source} holds no baskets.", *baskets.notes]))
+        if not baskets.sets.size and options.max_size is None:
+            raise InputError(
+                " ".join([f"{baskets.source} holds no baskets.", *(note.text() for note in notes_of(baskets))])
+            )
         return baskets
     if options.layout in (None, "onehot") and not options.all_columns() and (matrix := onehot_matrix(source)):
         return finish(read_matrix(*matrix, options), "the matrix", options)
@@ -93,7 +98,7 @@ def _open_products(options: ReadOptions) -> Table:
     return tables[0]
 
 
-def _read_files(source: Any, options: ReadOptions) -> Baskets:
+def _read_files(source: Any, options: ReadOptions) -> BasketData:
     tables = open_files(source, options)
     if options.layout is None and all(table.is_categories for table in tables):
         options.layout = "table"
@@ -107,7 +112,7 @@ def _read_files(source: Any, options: ReadOptions) -> Baskets:
     return _read_tables(surveyed, options)
 
 
-def _read_tables(tables: list[Table], options: ReadOptions) -> Baskets:
+def _read_tables(tables: list[Table], options: ReadOptions) -> BasketData:
     name = tables[0].name if len(tables) == 1 else f"{tables[0].name} and {len(tables) - 1:,} more"
     filled = [table for table in tables if any(table.sample.values())]
     if not filled:
@@ -143,7 +148,7 @@ def _is_record(row: Any) -> bool:
     return is_flags or isinstance(row, Mapping)
 
 
-def _read_objects(source: Any, options: ReadOptions) -> Baskets:
+def _read_objects(source: Any, options: ReadOptions) -> BasketData:
     if isinstance(source, Mapping):
         raise InputError(
             "A dict is ambiguous. If its values are baskets, pass those; if they are columns, make a data frame."

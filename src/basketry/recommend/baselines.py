@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.root import frequent_items
 from basketry.engine.match.neighbours import Incidence, Links, gram_matrix, strongest_cosines
@@ -34,10 +34,10 @@ _CARTS_PER_CALL = 256
 class Baselines:
     """The baselines, for the same carts and trained on the same baskets."""
 
-    def __init__(self, train: Baskets, carts: Sets, k: int, budget: float, n_threads: int) -> None:
+    def __init__(self, train: BasketData, carts: Sets, k: int, budget: float, n_threads: int) -> None:
         self._train, self._carts, self._k, self._budget, self._n_threads = train, carts, k, budget, n_threads
-        self._n_codes, counts = len(train._catalogue), train._item_counts
-        self._incidence = Incidence.of(train._sets, train._weights, train._weights.astype(float), self._n_codes)
+        self._n_codes, counts = len(train.catalogue), train.item_counts
+        self._incidence = Incidence.of(train.sets, train.weights, train.weights.astype(float), self._n_codes)
         self._bases = np.tile((_TIE_BREAK * counts / max(1, counts.max())).astype(np.float32), (2, 1))
 
     def bestsellers(self) -> Sets:
@@ -47,14 +47,14 @@ class Baselines:
         """By an item's greatest similarity to those in the cart, and by the sum."""
         is_in_a_cart = np.bincount(self._carts.codes, minlength=self._n_codes) > 0
         limits = link_limits(self._incidence.n_steps * is_in_a_cart, _NEIGHBOURS, self._budget)
-        cosines = strongest_cosines(self._incidence, self._train._item_counts, limits, self._n_threads)
+        cosines = strongest_cosines(self._incidence, self._train.item_counts, limits, self._n_threads)
         greatest, summed = (Ranker(cosines, self._bases, Histories.empty(), adds=adds) for adds in (False, True))
         return self._rank(greatest), self._rank(summed)
 
     def own_commonest(self, train_customers: Array, cart_customers: Array) -> Sets:
         """The items that each cart's customer bought most often. Customers are codes from 0, or -1 where unknown."""
         rows = np.flatnonzero(train_customers >= 0)
-        sets, weights = self._train._sets.take(rows), self._train._weights[rows]
+        sets, weights = self._train.sets.take(rows), self._train.weights[rows]
         bought = totals_by_customer(sets, train_customers[rows], weights, self._n_codes)
         # Half a purchase at most goes to the better seller, which breaks ties.
         bought.values[:] += self._bases[0][bought.codes] / (2 * _TIE_BREAK)
@@ -69,16 +69,16 @@ class Baselines:
         with contextlib.suppress(BasketryError):  # There may be too few baskets to hold any out.
             earlier, later, _ = split(self._train, _TRIAL_SHARE, chance)
             holdout = hide_one(later, chance, _TRIAL_CARTS)
-            trial = Baselines(earlier, holdout.carts._sets, self._k, self._budget, self._n_threads)
+            trial = Baselines(earlier, holdout.carts.sets, self._k, self._budget, self._n_threads)
             items, gram = trial._gram(_TRIAL_ITEMS)
             answers = (trial._ease(items, gram.copy(), penalty) for penalty in _PENALTIES)
-            reciprocals = (holdout.reciprocal_ranks(answer, earlier._catalogue) for answer in answers)
+            reciprocals = (holdout.reciprocal_ranks(answer, earlier.catalogue) for answer in answers)
             # The hit rate plus the mean reciprocal rank is steadier than either alone.
             penalty = _PENALTIES[np.argmax([np.mean(each > 0) + each.mean() for each in reciprocals])]
         return self._ease(*self._gram(_EASE_ITEMS), penalty)
 
     def _gram(self, n_items: int) -> tuple[Array, Array]:
-        items = frequent_items(self._train._item_counts, 1)[: matrix_side(n_items, self._budget / 2)]
+        items = frequent_items(self._train.item_counts, 1)[: matrix_side(n_items, self._budget / 2)]
         return items, gram_matrix(self._incidence, items, self._n_threads)
 
     def _ease(self, items: Array, gram: Array, penalty: float) -> Sets:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from basketry._util.validation import check_between, check_whole, memory_limit
+from basketry.data.basket_data import BasketData
 from basketry.data.baskets import Baskets
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import SettingError
@@ -70,7 +71,7 @@ def evaluate(
     train_customers, test_customers, ids = train.customers(), test.customers(), customer_ids(test)
     customers, own_commonest = None, {}
     budget, n_jobs = memory_limit(getattr(recommender, "max_memory", None)), getattr(recommender, "n_jobs", None)
-    baselines = Baselines(train, holdout.carts._sets, k, budget, RunOptions.of(n_jobs).n_threads)
+    baselines = Baselines(train, holdout.carts.sets, k, budget, RunOptions.of(n_jobs).n_threads)
     if train_customers is not None and test_customers is not None and ids is not None and (train_customers >= 0).any():
         customers = ids.gather(holdout.rows).to_list()
         own_commonest["customer's commonest"] = baselines.own_commonest(train_customers, test_customers[holdout.rows])
@@ -79,8 +80,8 @@ def evaluate(
     answers["item cosine, max"], answers["item cosine, sum"] = baselines.item_cosines()
     answers |= {"EASE": baselines.ease(chance), **own_commonest, **ours}
 
-    reciprocals = {method: holdout.reciprocal_ranks(answer, train._catalogue) for method, answer in answers.items()}
-    n_items, rows = int(np.count_nonzero(train._item_counts)), []
+    reciprocals = {method: holdout.reciprocal_ranks(answer, train.catalogue) for method, answer in answers.items()}
+    n_items, rows = int(np.count_nonzero(train.item_counts)), []
     for method, reciprocal in reciprocals.items():
         measures = _measures(answers[method], reciprocal, n_items)
         differences = {
@@ -94,7 +95,7 @@ def evaluate(
 
 
 def _our_answers(
-    recommender: Any, train: Baskets, carts: Baskets, k: int, customers: list[Any] | None
+    recommender: Any, train: BasketData, carts: BasketData, k: int, customers: list[Any] | None
 ) -> dict[str, Sets]:
     """The recommender's anonymous answers, and its personal ones if there are customers and it takes them."""
     options = {_ANONYMOUS: {}, _PERSONAL: {"customers": customers}}
@@ -102,14 +103,14 @@ def _our_answers(
         del options[_PERSONAL]
     if recommender is None:  # The command then needs no scikit-learn. The charges are gone already.
         scorer = learn(train, Settings(keep_fees=True))
-        return {name: scorer.suggest(carts._sets, k, **given).item_sets(len(carts)) for name, given in options.items()}
+        return {name: scorer.suggest(carts.sets, k, **given).item_sets(len(carts)) for name, given in options.items()}
 
     from sklearn.base import clone
 
-    fitted, ids, answers = clone(recommender), train._catalogue.ids, {}
-    fitted.fit(train)
+    fitted, ids, answers = clone(recommender), train.catalogue.ids, {}
+    fitted.fit(Baskets(train))
     for name, given in options.items():
-        table = fitted.recommend(carts, k, ids=True, **given).filter(pl.col("rank") <= k).sort("cart", "rank")
+        table = fitted.recommend(Baskets(carts), k, ids=True, **given).filter(pl.col("rank") <= k).sort("cart", "rank")
         codes = table["item"].cast(ids.dtype).replace_strict(ids, np.arange(len(ids)), return_dtype=pl.UInt32)
         answers[name] = Sets.from_lengths(np.bincount(table["cart"], minlength=len(carts)), codes.to_numpy())
     return answers

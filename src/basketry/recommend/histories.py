@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.customer_keys import customer_key
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.match.neighbours import Links
@@ -32,19 +32,19 @@ class Histories(NamedTuple):
         return cls(pl.Series(dtype=pl.String), Links.empty(0), 0.0)
 
 
-def customer_ids(baskets: Baskets) -> pl.Series | None:
+def customer_ids(baskets: BasketData) -> pl.Series | None:
     """Each row's customer as the data names them; None without a customer column."""
-    codes = baskets._attributes.customers
+    codes = baskets.attributes.customers
     return baskets.column(codes.get().name) if codes else None
 
 
-def learn_histories(baskets: Baskets, sets: Sets, ages: Array | None, trends: Array) -> Histories:
+def learn_histories(baskets: BasketData, sets: Sets, ages: Array | None, trends: Array) -> Histories:
     """The histories of the baskets' customers. `sets` has the items of each row that count."""
     customers, ids = baskets.customers(), customer_ids(baskets)
     if customers is None or ids is None or not len(rows := np.flatnonzero((customers >= 0) & (sets.lengths() > 0))):
         return Histories.empty()
     _, firsts, owners = np.unique(customers[rows], return_index=True, return_inverse=True)
-    sets, counts = sets.take(rows), baskets._weights[rows]
+    sets, counts = sets.take(rows), baskets.weights[rows]
     n_baskets = np.bincount(owners, counts)
     loyalties, repeat_share = _loyalties(totals_by_customer(sets, owners, counts, len(trends)), n_baskets, len(trends))
 

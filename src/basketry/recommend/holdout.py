@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData, take_rows
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError, SettingError
@@ -18,35 +18,35 @@ MAX_CARTS = 20_000
 class HoldoutCarts(NamedTuple):
     """Baskets that each lack one item."""
 
-    carts: Baskets
+    carts: BasketData
     hidden: Array  # the code of that item
     rows: Array  # the row of the baskets that each cart was made from
 
     def reciprocal_ranks(self, answers: Sets, catalogue: Catalogue) -> Array:
         """For each cart, 1 / the rank of its hidden item in its answer, or 0."""
-        own, carts = self.carts._catalogue, answers.owners()
+        own, carts = self.carts.catalogue, answers.owners()
         hidden = self.hidden if own is catalogue else codes_in(own, catalogue)[self.hidden]
         hits, reciprocal = np.flatnonzero(answers.codes == hidden[carts]), np.zeros(answers.size)
         reciprocal[carts[hits]] = 1 / (hits - answers.offsets[carts[hits]] + 1)
         return reciprocal
 
 
-def hide_one(baskets: Baskets, chance: np.random.Generator, most: int = MAX_CARTS) -> HoldoutCarts:
-    rows = np.flatnonzero(baskets._sets.lengths() > 1)
+def hide_one(baskets: BasketData, chance: np.random.Generator, most: int = MAX_CARTS) -> HoldoutCarts:
+    rows = np.flatnonzero(baskets.sets.lengths() > 1)
     if not len(rows):
         raise InputError("No basket to test on holds two items or more, so none can have an item hidden.")
-    ends = np.cumsum(baskets._weights[rows])
+    ends = np.cumsum(baskets.weights[rows])
     picked = np.sort(chance.choice(ends[-1], most, replace=False)) if ends[-1] > most else np.arange(ends[-1])
     rows = rows[np.searchsorted(ends, picked, side="right")]
-    sets = baskets._sets.take(rows).ascending()
+    sets = baskets.sets.take(rows).ascending()
     places = sets.offsets[:-1] + chance.integers(sets.lengths())
     carts = Sets.from_lengths(sets.lengths() - 1, np.delete(sets.codes, places))
-    return HoldoutCarts(Baskets(carts, np.ones(len(rows), np.int64), baskets._catalogue), sets.codes[places], rows)
+    return HoldoutCarts(BasketData(carts, np.ones(len(rows), np.int64), baskets.catalogue), sets.codes[places], rows)
 
 
-def split(baskets: Baskets, test_share: float, chance: np.random.Generator) -> tuple[Baskets, Baskets, str]:
+def split(baskets: BasketData, test_share: float, chance: np.random.Generator) -> tuple[BasketData, BasketData, str]:
     """Baskets to train on, baskets to test on, and how those were chosen. A basket with no time is trained on."""
-    moments, weights = moments_of(baskets), baskets._weights
+    moments, weights = moments_of(baskets), baskets.weights
     if moments is not None:
         latest_first = np.lexsort((np.arange(len(weights)), np.nan_to_num(moments, nan=-np.inf)))[::-1]
         n_wanted, held_out = round(test_share * weights[~np.isnan(moments)].sum()), "latest"
@@ -60,9 +60,7 @@ def split(baskets: Baskets, test_share: float, chance: np.random.Generator) -> t
             f"test_share={test_share} of {len(baskets):,} baskets leaves none to train on or to test on."
         )
 
-    def part(shares: Array) -> Baskets:
-        taken = baskets._take_rows(shares > 0)
-        taken._weights = shares[shares > 0]
-        return taken
+    def part(shares: Array) -> BasketData:
+        return take_rows(baskets, shares > 0, shares[shares > 0])
 
     return part(weights - tested), part(tested), held_out

@@ -7,7 +7,8 @@ import polars as pl
 
 from basketry._util.validation import check_between, check_whole, memory_limit
 from basketry.analysis.charges import fees_of
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
+from basketry.data.relabelling import described, recoded
 from basketry.engine.arrays.recoding import NO_ITEM
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError, TooManyResults
@@ -27,17 +28,17 @@ _MOST_SMOOTHING = 1e9
 
 
 def learn(
-    baskets: Baskets, settings: Settings, max_memory: int | str | None = None, n_jobs: int | None = None
+    baskets: BasketData, settings: Settings, max_memory: int | str | None = None, n_jobs: int | None = None
 ) -> Scorer:
     check_whole("min_count", settings.min_count, required=True)
     check_between("smoothing", settings.smoothing, 0)
-    n_threads, n_codes = RunOptions.of(n_jobs).n_threads, len(baskets._catalogue)
+    n_threads, n_codes = RunOptions.of(n_jobs).n_threads, len(baskets.catalogue)
     by_item = (_BYTES_PER_ITEM + _BYTES_PER_ITEM_AND_THREAD * n_threads) * n_codes
-    if (budget := memory_limit(max_memory) - _BYTES_PER_ELEMENT * len(baskets._sets.codes) - by_item) <= 0:
+    if (budget := memory_limit(max_memory) - _BYTES_PER_ELEMENT * len(baskets.sets.codes) - by_item) <= 0:
         raise TooManyResults(
             f"Learning from {len(baskets):,} baskets would take more than max_memory. Raise it, or use the latest only."
         )
-    sets, counts = (baskets if settings.keep_fees else without_fees(baskets))._sets, baskets._weights
+    sets, counts = (baskets if settings.keep_fees else without_fees(baskets)).sets, baskets.weights
 
     ages = _ages(baskets)
     trends = np.ones(n_codes) if ages is None else item_trends(sets, counts, ages, n_codes)
@@ -48,8 +49,8 @@ def learn(
     bases = np.array([popularities, weights.bases + _LEAST_BASE * popularities], np.float32)
     return Scorer(
         settings,
-        baskets._catalogue,
-        baskets._item_counts,
+        baskets.catalogue,
+        baskets.item_counts,
         len(baskets),
         bases,
         weights.links,
@@ -58,18 +59,18 @@ def learn(
     )
 
 
-def without_fees(baskets: Baskets) -> Baskets:
+def without_fees(baskets: BasketData) -> BasketData:
     """The same rows and item codes without the charges, which are told by description also where items are ids."""
-    named = baskets._named()
-    if named._catalogue.names.dtype != pl.String or not len(fees := fees_of(named)):
+    named = described(baskets)
+    if named.catalogue.names.dtype != pl.String or not len(fees := fees_of(named)):
         return baskets
-    is_product = np.ones(len(baskets._catalogue), bool)
-    is_product[fees if named is baskets else codes_in(named._catalogue.take(fees), baskets._catalogue)] = False
+    is_product = np.ones(len(baskets.catalogue), bool)
+    is_product[fees if named is baskets else codes_in(named.catalogue.take(fees), baskets.catalogue)] = False
     new_codes = np.where(is_product, np.arange(len(is_product)), NO_ITEM)
-    return baskets._recode(new_codes, baskets._catalogue, None)
+    return recoded(baskets, new_codes, baskets.catalogue)
 
 
-def _ages(baskets: Baskets) -> Array | None:
+def _ages(baskets: BasketData) -> Array | None:
     try:
         moments = moments_of(baskets)
     except InputError as error:

@@ -10,8 +10,9 @@ from basketry._util.sorting import order_by
 from basketry._util.validation import check_whole, memory_limit
 from basketry.analysis.charges import fees_of
 from basketry.analysis.pairs import pair_codes, pair_rules
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue, one_or_many
+from basketry.data.relabelling import described
 from basketry.engine.arrays.sets import Array
 from basketry.engine.rules.generate import RuleRows
 from basketry.errors import TooManyResults
@@ -72,13 +73,13 @@ def bought_together(
     """
     check_whole("k", k, required=True)
     given = as_baskets(data, "all")
-    baskets = given._named()
-    catalogue, is_product = baskets._catalogue, baskets._item_counts > 0
+    baskets = described(given)
+    catalogue, is_product = baskets.catalogue, baskets.item_counts > 0
     is_product[fees_of(baskets)[: 0 if keep_fees else None]] = False
     may_follow = is_product if among is None else is_product & among_flags(one_or_many(among), catalogue, stacklevel=3)
     categories = np.arange(len(catalogue))
     if across is not None:
-        categories = given._catalogue.category_codes(across, "across")[codes_in(catalogue, given._catalogue)]
+        categories = given.catalogue.category_codes(across, "across")[codes_in(catalogue, given.catalogue)]
 
     pairs = _pairs(baskets, min_count, max_memory)
     items, partners = pair_codes(pairs)
@@ -100,7 +101,7 @@ def bought_together(
     return pl.DataFrame(table)
 
 
-def _pairs(baskets: Baskets, min_count: int | None, max_memory: int | str | None) -> Rules:
+def _pairs(baskets: BasketData, min_count: int | None, max_memory: int | str | None) -> Rules:
     if min_count is None:
         with contextlib.suppress(TooManyResults):
             return pair_rules(baskets, _MIN_COUNT, max_memory=int(min(_PAIR_BYTES, memory_limit(max_memory))))

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from basketry._util.arrow import arrow_view
 from basketry._util.validation import check_between, check_whole
-from basketry.data.baskets import MAX_TOTAL_WEIGHT
+from basketry.data.basket_data import MAX_TOTAL_WEIGHT
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.sets import Array, offsets_of
 from basketry.engine.match.neighbours import Links

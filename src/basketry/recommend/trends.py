@@ -6,7 +6,7 @@ Time is measured in baskets, so that neither a holiday closure nor one mistyped 
 import numpy as np
 import polars as pl
 
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.match.neighbours import holders_of
 from basketry.recommend.weights import item_sums
@@ -22,7 +22,7 @@ _LONG_GAP = 8
 _LEAST_TREND = 1e-4
 
 
-def moments_of(baskets: Baskets) -> Array | None:
+def moments_of(baskets: BasketData) -> Array | None:
     """Each row's time as a number, NaN where unknown. None unless there are two different times."""
     times = baskets.times()
     if times is None or times.min() == times.max():

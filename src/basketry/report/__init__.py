@@ -3,6 +3,7 @@
 from typing import Any
 
 from basketry._util.forks import require_polars_threads
+from basketry.data.relabelling import described
 from basketry.errors import SettingError
 from basketry.mining.thresholds import Threshold
 from basketry.reading import as_baskets
@@ -53,7 +54,7 @@ def write_report(
     threshold = Threshold(min_support, min_count)
     if not isinstance(currency, str | None):
         raise SettingError(f'currency must be a sign or a code, such as "£" or "CHF", not {currency!r:.60}.')
-    baskets = as_baskets(baskets, "all")._named()
+    baskets = described(as_baskets(baskets, "all"))
     report = content.compose(baskets, survey(baskets, threshold, max_memory), title, currency)
     with replacing(path) as file:
         write(report, file)

@@ -7,7 +7,7 @@ from basketry.analysis.survey import Survey
 from basketry.analysis.survey.gather import ALPHA, FEW_BASKETS, N_PARTNERS, TRIPLE_CONFIDENCE
 from basketry.analysis.survey.highlights import highlights
 from basketry.analysis.survey.tables import Question
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData, notes_of
 from basketry.report.answers import OFTEN_COLUMNS, Answers
 from basketry.report.model import Column, Report, Table
 from basketry.report.wording import Currency, joined, plain_notes, shortened, span, strong
@@ -15,14 +15,14 @@ from basketry.report.wording import Currency, joined, plain_notes, shortened, sp
 _N_FEES_NAMED = 10
 
 
-def compose(baskets: Baskets, found: Survey, title: str | None, currency: str | None) -> Report:
+def compose(baskets: BasketData, found: Survey, title: str | None, currency: str | None) -> Report:
     names, money = _names(found.products), Currency.named(currency or next(iter(found.currencies), None))
     answers = Answers(found, names, money)
-    findings = [answers.finding(highlight) for highlight in highlights(found, baskets._catalogue)]
+    findings = [answers.finding(highlight) for highlight in highlights(found, baskets.catalogue)]
     sections = answers.sections()
     about = {
         "What it does not show": _gaps(found, money),
-        "How the data was read": plain_notes(baskets.notes) + _fee_notes(found, names),
+        "How the data was read": plain_notes([note.text() for note in notes_of(baskets)]) + _fee_notes(found, names),
         "How the figures were made": _method(found),
     }
     return Report(

@@ -17,6 +17,7 @@ from basketry._util.forks import require_polars_threads
 from basketry._util.positions import positions
 from basketry._util.sorting import sort_order
 from basketry._util.validation import check_whole
+from basketry.data.basket_data import notes_of
 from basketry.engine.arrays.lattice import distinct_sets
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.expansion import CountedSets
@@ -123,7 +124,9 @@ class Results(Generic[RowT]):
     @property
     def notes(self) -> list[str]:
         """How the data was read: what was assumed, merged or left out."""
-        return self._baseline.baskets.notes if self._baseline else list(self._metadata.notes)
+        return (
+            [note.text() for note in notes_of(self._baseline.baskets)] if self._baseline else list(self._metadata.notes)
+        )
 
     def top(
         self,

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData, take_rows
 from basketry.data.customers import persons
 from basketry.engine.arrays.lattice import Lattice, set_keys
 from basketry.engine.arrays.sets import Array, Sets, stable_order
@@ -40,17 +40,17 @@ class SizeBaseline:
     """
 
     def __init__(
-        self, baskets: Baskets, sets: Sets | None = None, n_codes: int | None = None, max_bytes: float = math.inf
+        self, baskets: BasketData, sets: Sets | None = None, n_codes: int | None = None, max_bytes: float = math.inf
     ) -> None:
         self.max_bytes = max_bytes
         self._is_whole = True  # whether these are all the baskets that a lattice's counts are of
-        self.baskets, self._sets, self._n_codes = baskets, baskets._sets if sets is None else sets, n_codes
+        self.baskets, self._sets, self._n_codes = baskets, baskets.sets if sets is None else sets, n_codes
 
     @functools.cached_property
     def _item_counts(self) -> Array:
         if self._n_codes is None:
-            return self.baskets._item_counts
-        return self._sets.item_totals(self.baskets._weights, self._n_codes)
+            return self.baskets.item_counts
+        return self._sets.item_totals(self.baskets.weights, self._n_codes)
 
     def with_any_of(self, codes: Array) -> "SizeBaseline":
         """The baseline of the baskets that hold any of some items, for rules whose consequent is one of them.
@@ -62,7 +62,7 @@ class SizeBaseline:
         if len(rows) in (0, self._sets.size):
             return self
         part = SizeBaseline(
-            self.baskets._take_rows(rows), self._sets.take(rows), len(self._item_counts), self.max_bytes
+            take_rows(self.baskets, rows), self._sets.take(rows), len(self._item_counts), self.max_bytes
         )
         part._is_whole = False
         return part
@@ -72,14 +72,14 @@ class SizeBaseline:
         if self._is_whole and not self._sizes_matter(1)[0]:
             antecedent, consequent = (lattice.counts[rows].astype(float) for rows in rules[1:])
             return antecedent * consequent / max(1, lattice.counts[-1])
-        return self._run(lattice, rules, self.baskets._weights, simpler=False).expected
+        return self._run(lattice, rules, self.baskets.weights, simpler=False).expected
 
     def test(self, lattice: Lattice, rules: RuleRows, limits: Array) -> SizeTests:
         """Each rule's expected count and worst p. A p above the rule's limit may be given too low, but still above."""
         longest = int(lattice.sets.lengths()[rules.antecedents].max(initial=1))
         if self._is_whole and self.customers is None and not self._sizes_matter(longest).any():
             return SizeTests(self.expected(lattice, rules), np.zeros(len(limits)))  # Fisher's tests are exact here.
-        tests = self._run(lattice, rules, self.baskets._weights, simpler=True)
+        tests = self._run(lattice, rules, self.baskets.weights, simpler=True)
         # A regular's repeats also swell the bands that they fall in, which makes all that they lack look related.
         if self._weights_without_repeats is not None:
             live = np.flatnonzero(tests.p_values <= limits)
@@ -93,15 +93,15 @@ class SizeBaseline:
 
     @functools.cached_property
     def _sizes(self) -> Array:
-        return self.baskets._sets.lengths()
+        return self.baskets.sets.lengths()
 
     @functools.cached_property
     def _weights_without_repeats(self) -> Array | None:
         """Weights in which a customer's order of several items counts once, or None if that would change little."""
         if self.customers is None:
             return None
-        weights, rows = self.baskets._weights, np.flatnonzero((self.customers >= 0) & (self._sizes > 1))
-        orders = set_keys(self.baskets._sets)[rows] + self.customers[rows].astype(np.uint64)
+        weights, rows = self.baskets.weights, np.flatnonzero((self.customers >= 0) & (self._sizes > 1))
+        orders = set_keys(self.baskets.sets)[rows] + self.customers[rows].astype(np.uint64)
         if weights[rows].sum() - np.count_nonzero(np.diff(np.sort(orders))) - 1 <= _MANY_REPEATS * len(self.baskets):
             return None
         once = weights.copy()
@@ -115,8 +115,8 @@ class SizeBaseline:
         It can where the number of further items varies more than independent items would make it. Elsewhere, as in
         any table, that number gives the consequent away, and matching on it would leave nothing to find.
         """
-        n_of_size = np.bincount(self._sizes, self.baskets._weights, 1)
-        shares, sizes = self.baskets._item_counts / max(1, n_of_size.sum()), np.arange(len(n_of_size))
+        n_of_size = np.bincount(self._sizes, self.baskets.weights, 1)
+        shares, sizes = self.baskets.item_counts / max(1, n_of_size.sum()), np.arange(len(n_of_size))
         variance_per_item = (shares * (1 - shares)).sum() / (shares.sum() or 1)
         matters = np.zeros(longest, bool)
         for n_given in range(longest):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.sets import Array
 
@@ -52,8 +52,8 @@ class MiningMetadata:
     notes: Sequence[str] = ()  # how the data was read, once the baskets that would say so have been let go
 
     @classmethod
-    def of(cls, baskets: Baskets, min_count: int, settings: SearchSettings) -> "MiningMetadata":
-        return cls(baskets._catalogue, baskets._item_counts, len(baskets), min_count, settings)
+    def of(cls, baskets: BasketData, min_count: int, settings: SearchSettings) -> "MiningMetadata":
+        return cls(baskets.catalogue, baskets.item_counts, len(baskets), min_count, settings)
 
     def with_settings(self, **changes: Any) -> "MiningMetadata":
         return replace(self, settings=replace(self.settings, **changes))

@@ -8,7 +8,7 @@ import polars as pl
 from basketry._util.display import counted, listed
 from basketry._util.sorting import order_by
 from basketry._util.validation import check_whole
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.recoding import NO_ITEM, recode
 from basketry.engine.arrays.sets import Array, Sets, stable_order
@@ -20,23 +20,23 @@ _CARTS_PER_CALL = 1 << 10
 _ITEMS_NAMED = 10
 
 
-def in_catalogue(baskets: Baskets, catalogue: Catalogue) -> Sets:
+def in_catalogue(baskets: BasketData, catalogue: Catalogue) -> Sets:
     """Baskets in the codes of another catalogue, without the items that it does not know."""
     return _recoded(baskets, catalogue, name_unknown=False)
 
 
-def carts_in_catalogue(carts: Baskets, catalogue: Catalogue) -> Sets:
+def carts_in_catalogue(carts: BasketData, catalogue: Catalogue) -> Sets:
     """The same for carts, which people type: a warning names the unknown items."""
     return _recoded(carts, catalogue, name_unknown=True)
 
 
-def _recoded(baskets: Baskets, catalogue: Catalogue, *, name_unknown: bool) -> Sets:
-    own = baskets._catalogue
+def _recoded(baskets: BasketData, catalogue: Catalogue, *, name_unknown: bool) -> Sets:
+    own = baskets.catalogue
     if own is catalogue:
-        return baskets._sets
+        return baskets.sets
     catalogue.check_bins(own)
     new_codes = codes_in(own, catalogue)
-    unknown = np.flatnonzero((new_codes == NO_ITEM) & (baskets._item_counts > 0))
+    unknown = np.flatnonzero((new_codes == NO_ITEM) & (baskets.item_counts > 0))
     if len(unknown) and (name_unknown or (new_codes == NO_ITEM).all()):
         names = listed(own.column(unknown).to_list(), _ITEMS_NAMED)
         if (new_codes == NO_ITEM).all():
@@ -45,7 +45,7 @@ def _recoded(baskets: Baskets, catalogue: Catalogue, *, name_unknown: bool) -> S
         else:
             message = f"Passed over {counted(len(unknown), 'unknown item')} in the carts: {names}."
         warnings.warn(message, stacklevel=5)
-    return recode(Sets(baskets._sets.offsets.copy(), baskets._sets.codes.copy()), new_codes, len(catalogue))[0]
+    return recode(Sets(baskets.sets.offsets.copy(), baskets.sets.codes.copy()), new_codes, len(catalogue))[0]
 
 
 def codes_in(own: Catalogue, catalogue: Catalogue) -> Array:
@@ -98,12 +98,12 @@ class RuleIndex:
         self._n_offered = int(np.count_nonzero(np.bincount(self._items)))
         self._offers = Offers(by_antecedent, self._items)
 
-    def suggest(self, carts: Baskets, k: int) -> Sets:
+    def suggest(self, carts: BasketData, k: int) -> Sets:
         """The codes of up to `k` items for each cart, best first."""
         chosen = self._choose(in_catalogue(carts, self.catalogue), k)
         return Sets(chosen.offsets, self._items[chosen.codes])
 
-    def recommend(self, carts: Baskets, k: int, *, ids: bool = False) -> pl.DataFrame:
+    def recommend(self, carts: BasketData, k: int, *, ids: bool = False) -> pl.DataFrame:
         chosen = self._choose(carts_in_catalogue(carts, self.catalogue), k)
         offers, cart = chosen.codes, chosen.owners().astype(np.int64)
         return pl.DataFrame(

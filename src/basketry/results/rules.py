@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from basketry._util.validation import check_between
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import one_or_many
 from basketry.engine.arrays.lattice import Lattice, distinct_sets, with_subsets
 from basketry.engine.arrays.sets import Array, Sets
@@ -229,8 +229,8 @@ class Rules(Results[Rule]):
         catalogue, (sets, rows) = self._metadata.catalogue, self._own_sets()
         sets, links = with_subsets(sets, n_threads)
         paths = in_catalogue(baskets, catalogue)
-        counts = Matcher(sets, len(catalogue)).count(paths, baskets._weights, n_threads)
-        item_counts = paths.item_totals(baskets._weights, len(catalogue))
+        counts = Matcher(sets, len(catalogue)).count(paths, baskets.weights, n_threads)
+        item_counts = paths.item_totals(baskets.weights, len(catalogue))
         metadata = self._metadata
         # On the baskets that the rules were chosen from, the tests must still be corrected for the whole search.
         if len(baskets) != self.n_baskets or not np.array_equal(item_counts, metadata.item_counts):
@@ -293,7 +293,7 @@ class Rules(Results[Rule]):
     def _knows_sizes(self) -> bool:
         return self._baseline is not None or "expected" in self._columns
 
-    def _read_alike(self, data: Any, needs: Needs) -> Baskets:
+    def _read_alike(self, data: Any, needs: Needs) -> BasketData:
         """New data. Where the rules are of a table, a file or frame is read as one, with the same bins."""
         bins = self._metadata.catalogue.bins_option
         return as_baskets(data, needs, bins=bins if are_files(data) or is_frame(data) else None)

@@ -71,7 +71,7 @@ class Union:
         if len(unknown := np.flatnonzero(counts < 0)):
             assert self.baseline is not None
             matcher = Matcher(sets.take(unknown), len(self.baseline._item_counts))
-            counts[unknown] = matcher.count(self.baseline._sets, self.baseline.baskets._weights, available_cores())
+            counts[unknown] = matcher.count(self.baseline._sets, self.baseline.baskets.weights, available_cores())
         return counts
 
     def _counts_agree(self, right: "Results[Any]", right_codes: Array) -> bool:

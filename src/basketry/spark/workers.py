@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.arrow import arrow_lists, arrow_view
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.recoding import NO_ITEM, recode
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.root import ranks_of
@@ -82,7 +82,7 @@ class Miner:
 def predict(rule_index: RuleIndex, labels: pa.Array, list_type: pa.DataType, carts: pa.Array) -> pa.Array:
     """For each cart, the consequents of the rules that apply and that it lacks, surest first."""
     sets = encode(carts, labels)
-    baskets = Baskets(sets, np.ones(sets.size, np.int64), rule_index.catalogue)
+    baskets = BasketData(sets, np.ones(sets.size, np.int64), rule_index.catalogue)
     return decode(rule_index.suggest(baskets, len(labels) + 1), labels, list_type)
 
 

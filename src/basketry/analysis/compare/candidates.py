@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.analysis.compare.statistics import ASSOCIATION, POPULARITY, Statistic
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.match.matcher import Matcher
 from basketry.engine.runtime.threads import available_cores
@@ -49,12 +49,12 @@ class Tests(NamedTuple):
 class Family:
     """Candidates of one kind, whose p values are corrected together."""
 
-    def __init__(self, baskets: Baskets, tests: Tests, itemsets: Sets | None = None) -> None:
-        self.tests, self.size, self._n_codes = tests, len(tests.consequents), len(baskets._catalogue)
+    def __init__(self, baskets: BasketData, tests: Tests, itemsets: Sets | None = None) -> None:
+        self.tests, self.size, self._n_codes = tests, len(tests.consequents), len(baskets.catalogue)
         self.is_products = itemsets is None
         self.statistic: Statistic = POPULARITY if self.is_products else ASSOCIATION
         self._matcher = None if itemsets is None else Matcher(Sets.concat([tests.antecedents, itemsets]), self._n_codes)
-        self._overall = self._cells(baskets._sets, baskets._weights)
+        self._overall = self._cells(baskets.sets, baskets.weights)
 
     def tables(self, sets: Sets, weights: Array) -> Array:
         """Counts by (test, cell, side, one band), where the sides are these baskets and all the others."""
@@ -70,10 +70,10 @@ class Family:
         return np.array([neither, antecedent - both, consequent - both, both], float).T
 
 
-def families(baskets: Baskets, min_count: int | None, max_len: int | None, budget: Budget) -> list[Family]:
+def families(baskets: BasketData, min_count: int | None, max_len: int | None, budget: Budget) -> list[Family]:
     """The products, and then the rules if there are any."""
     floor = _FLOOR if min_count is None else min_count
-    items = np.flatnonzero(baskets._item_counts >= floor).astype(np.uint32)
+    items = np.flatnonzero(baskets.item_counts >= floor).astype(np.uint32)
     budget.spend(len(items) * _CANDIDATE_BYTES, f"{len(items):,} products", ", or raise min_count")
     products = Family(baskets, Tests(Sets.from_lengths(np.zeros(len(items), np.int64), items[:0]), items))
     if max_len == 1:
@@ -90,7 +90,7 @@ def families(baskets: Baskets, min_count: int | None, max_len: int | None, budge
     budget.spend(float(n_rules @ (_CANDIDATE_BYTES + _ITEM_BYTES * lengths)), what, advice)
     if not len(lengths):
         return [products]
-    return [products, Family(baskets, *_rules(mined._sets.widened().ascending(), n_rules, baskets._item_counts))]
+    return [products, Family(baskets, *_rules(mined._sets.widened().ascending(), n_rules, baskets.item_counts))]
 
 
 def _rules(itemsets: Sets, n_rules: Array, item_counts: Array) -> tuple[Tests, Sets]:

@@ -12,7 +12,7 @@ import numpy as np
 from basketry.analysis.compare.candidates import Family, Tests
 from basketry.analysis.compare.customers import Witnesses
 from basketry.analysis.compare.statistics import Difference, matching_weights, quotient
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.customers import persons
 from basketry.engine.arrays.sets import Array, stable_order
 from basketry.engine.match.crosstabs import Crosstabs
@@ -38,9 +38,9 @@ class Evidence(NamedTuple):
 class SizedBaskets:
     """What all comparisons of some baskets share: their bands of size, their customers and an index of their items."""
 
-    def __init__(self, baskets: Baskets, batch_bytes: float) -> None:
-        self._baskets, self.weights = baskets, baskets._weights
-        customers, sizes = persons(baskets), baskets._sets.lengths()
+    def __init__(self, baskets: BasketData, batch_bytes: float) -> None:
+        self._baskets, self.weights = baskets, baskets.weights
+        customers, sizes = persons(baskets), baskets.sets.lengths()
         self.customers = np.full(len(sizes), -1) if customers is None else customers.astype(np.int64)
         self.sizes, self.has_customers = sizes, bool((self.customers >= 0).any())
         edges = [0]
@@ -53,7 +53,7 @@ class SizedBaskets:
 
     @cached_property
     def crosstabs(self) -> Crosstabs:
-        return Crosstabs(self._baskets._sets, len(self._baskets._catalogue), available_cores())
+        return Crosstabs(self._baskets.sets, len(self._baskets.catalogue), available_cores())
 
 
 class Contrast:

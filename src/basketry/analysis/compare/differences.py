@@ -15,6 +15,7 @@ from basketry.analysis.compare.contrasts import Contrast, SizedBaskets
 from basketry.analysis.compare.customers import why_thin
 from basketry.analysis.compare.findings import judge
 from basketry.analysis.compare.segments import divide, read_for
+from basketry.data.basket_data import BasketData, take_rows
 from basketry.data.baskets import Baskets
 from basketry.engine.arrays.sets import Array, stable_order
 from basketry.engine.runtime.threads import available_cores
@@ -106,11 +107,11 @@ def compare(
     budget = Budget(memory_limit(max_memory))
     baskets = _read(baskets, by)
     divided = divide(baskets, by, segments)
-    n_bytes = baskets._sets.size * (_BASKET_BYTES + _THREAD_BYTES * available_cores())
+    n_bytes = baskets.sets.size * (_BASKET_BYTES + _THREAD_BYTES * available_cores())
     batch_bytes = min(_BATCH_BYTES, budget.left * _BATCH_SHARE)
-    budget.spend(n_bytes + _ELEMENT_BYTES * len(baskets._sets.codes) + batch_bytes, "Comparing so many baskets")
+    budget.spend(n_bytes + _ELEMENT_BYTES * len(baskets.sets.codes) + batch_bytes, "Comparing so many baskets")
     if not (is_on_a_side := divided.codes >= 0).all():
-        baskets, divided = baskets._take_rows(is_on_a_side), divided._replace(codes=divided.codes[is_on_a_side])
+        baskets, divided = take_rows(baskets, is_on_a_side), divided._replace(codes=divided.codes[is_on_a_side])
 
     sized, comparisons = SizedBaskets(baskets, batch_bytes), divided.comparisons()
     first_rows = np.split(stable_order(divided.codes), np.cumsum(np.bincount(divided.codes)))[: len(comparisons)]
@@ -119,7 +120,7 @@ def compare(
     for number, (names, rows) in enumerate(zip(comparisons, first_rows, strict=True)):
         if is_thin[number] and not everything and parts:  # The first part gives even an empty result its columns.
             continue
-        contrast, sets, weights = Contrast(sized, rows), baskets._sets.take(rows), baskets._weights[rows]
+        contrast, sets, weights = Contrast(sized, rows), baskets.sets.take(rows), baskets.weights[rows]
         if contrast.overlap < _LITTLE_OVERLAP and not is_thin[number]:
             unlike.append(names[0])
         for family in candidates:
@@ -127,7 +128,7 @@ def compare(
             tables = family.tables(sets, weights)
             found = judge(family, tables, None if is_thin[number] else contrast, n_tests, alpha, everything)
             budget.spend(len(found.findings) * _ROW_BYTES, "The result", ", raise min_count or name fewer segments")
-            parts.append(found.frame(baskets._catalogue, names, contrast.mean_sizes, ids))
+            parts.append(found.frame(baskets.catalogue, names, contrast.mean_sizes, ids))
     if unlike:
         warnings.warn(
             f"Few baskets of {listed(unlike, 5)} are the same size as any on the other side, "
@@ -137,9 +138,9 @@ def compare(
     return pl.concat(parts).sort("_tier", "_order", maintain_order=True).drop("_tier", "_order")
 
 
-def _read(data: Any, by: Any) -> Baskets:
+def _read(data: Any, by: Any) -> BasketData:
     """A source is read with the column that `by` names, unless it can be read only once."""
-    if isinstance(data, Baskets | Iterator) or (isinstance(data, str) and data == "-"):
+    if isinstance(data, Baskets | BasketData | Iterator) or (isinstance(data, str) and data == "-"):
         return as_baskets(data, "all")
     return read_for(by, lambda kept: as_baskets(data, "all", keep=kept or None))
 

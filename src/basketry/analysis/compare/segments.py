@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from basketry._util.display import listed
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue, one_or_many
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError, SettingError
@@ -53,7 +53,7 @@ def is_time_part(by: str) -> bool:
     return by.casefold() in _TIME_PARTS
 
 
-def read_for(by: Any, read: Callable[[list[str]], Baskets]) -> Baskets:
+def read_for(by: Any, read: Callable[[list[str]], BasketData]) -> BasketData:
     """Read baskets with the column that `by` names, if it names one. `read` takes the columns to keep."""
     if not isinstance(by, str) or _as_moment(by):
         return read([])
@@ -64,7 +64,7 @@ def read_for(by: Any, read: Callable[[list[str]], Baskets]) -> Baskets:
     return read([])
 
 
-def divide(baskets: Baskets, by: Any, segments: Any) -> Segments:
+def divide(baskets: BasketData, by: Any, segments: Any) -> Segments:
     """The segments that a column, a part of the time or a date gives. A basket with no value is in none."""
     if moment := _as_moment(by):
         if segments is not None:
@@ -74,7 +74,7 @@ def divide(baskets: Baskets, by: Any, segments: Any) -> Segments:
         raise SettingError(
             f'by must be a kept column, {listed(_TIME_PARTS)} or a date such as "2025-07-01", not {by!r:.60}.'
         )
-    is_kept = by.casefold() in {name.casefold() for name in baskets._attributes.columns}
+    is_kept = by.casefold() in {name.casefold() for name in baskets.attributes.columns}
     is_time = is_time_part(by) and not is_kept
     codes, spellings = _time_values(baskets, _TIME_PARTS[by.casefold()]) if is_time else _column_values(baskets, by)
     names = [name for name, *_ in spellings]
@@ -93,7 +93,7 @@ def _as_moment(by: Any) -> datetime | None:
     return None
 
 
-def _clock_times(baskets: Baskets) -> pl.Series:
+def _clock_times(baskets: BasketData) -> pl.Series:
     times = baskets.times()
     if times is None:
         raise SettingError('To compare periods, the baskets need dates. Name their column with time="...".')
@@ -104,7 +104,7 @@ def _as_codes(positions: pl.Series) -> Array:
     return positions.cast(pl.Int64).fill_null(-1).to_numpy()
 
 
-def _periods(baskets: Baskets, start: datetime) -> Segments:
+def _periods(baskets: BasketData, start: datetime) -> Segments:
     times = _clock_times(baskets)
     is_later, text = times >= start, f"{start:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
     if is_later.drop_nulls().n_unique() < 2:
@@ -112,13 +112,13 @@ def _periods(baskets: Baskets, start: datetime) -> Segments:
     return Segments(_as_codes(~is_later), [f"from {text}", f"before {text}"])
 
 
-def _time_values(baskets: Baskets, part: _TimePart) -> tuple[Array, list[list[str]]]:
+def _time_values(baskets: BasketData, part: _TimePart) -> tuple[Array, list[list[str]]]:
     """Each row's code, and the spellings of the values that occur."""
     positions = part.position(_clock_times(baskets))
     return _as_codes(positions.rank("dense") - 1), [part.spellings[at] for at in positions.drop_nulls().unique().sort()]
 
 
-def _column_values(baskets: Baskets, name: str) -> tuple[Array, list[list[str]]]:
+def _column_values(baskets: BasketData, name: str) -> tuple[Array, list[list[str]]]:
     column = baskets.column(name)
     if column.dtype.is_nested():
         raise SettingError(f'Column "{name}" holds {column.dtype}. To compare by it, it must hold single values.')

@@ -7,8 +7,9 @@ from basketry.analysis.affinities import first_items, once_each, square_of
 from basketry.analysis.charges import fees_of, without_fees
 from basketry.analysis.pairs import pair_codes, pair_rules
 from basketry.analysis.survey.tables import Affinities
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import COLUMN_LEVEL
+from basketry.data.relabelling import at_level
 
 #: A level with more categories than this has kinds of product, and not the shelves that a shop is laid out by.
 _MOST_SHELVES = 500
@@ -17,20 +18,20 @@ _N_IN_SQUARE = 20
 
 
 def category_affinities(
-    baskets: Baskets, min_count: int, alpha: float, max_memory: int | str | None
+    baskets: BasketData, min_count: int, alpha: float, max_memory: int | str | None
 ) -> Affinities | None:
     """The pairs at the narrowest level that a shop could be laid out by. None without two categories."""
-    sold = np.flatnonzero(baskets._item_counts)
+    sold = np.flatnonzero(baskets.item_counts)
     levels = {
         level: own
-        for level, column in baskets._catalogue.categories.items()
+        for level, column in baskets.catalogue.categories.items()
         if level != COLUMN_LEVEL and len(own := set(column.gather(sold).drop_nulls())) > 1
     }
     if not levels:
         return None
     level = next((level for level in reversed(levels) if len(levels[level]) <= _MOST_SHELVES), next(iter(levels)))
-    shelves = baskets.at_level(level)
-    catalogue = shelves._catalogue
+    shelves = at_level(baskets, level)
+    catalogue = shelves.catalogue
     is_category = np.array([name in levels[level] for name in catalogue.labels])  # Others are items that have none.
     is_category[fees_of(shelves)] = False
 

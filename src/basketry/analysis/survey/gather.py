@@ -22,8 +22,9 @@ from basketry.analysis.survey.categories import category_affinities
 from basketry.analysis.survey.peaks import peaks
 from basketry.analysis.survey.tables import Question, Survey
 from basketry.analysis.themes import Theme, find_themes, theme_table
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import COLUMN_LEVEL, Catalogue
+from basketry.data.money import currencies_of
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError, TooManyResults
 from basketry.mining import mine_rules
@@ -51,7 +52,7 @@ _SEARCH_SHARE = 0.6
 _LINK = pl.Struct({"first": pl.Int64, "second": pl.Int64, "together": pl.Int64, "adjusted_lift": pl.Float64})
 
 
-def survey(given: Baskets, threshold: Threshold, max_memory: int | str | None = None) -> Survey:
+def survey(given: BasketData, threshold: Threshold, max_memory: int | str | None = None) -> Survey:
     """Answer each question that some baskets can answer, and that fits in `max_memory`."""
     times = _readable_times(given)
     baskets = _by_code(given, has_times=times is not None)
@@ -67,7 +68,7 @@ def survey(given: Baskets, threshold: Threshold, max_memory: int | str | None = 
     triples = without_fees(_triples(baskets, pair_count, share, is_fixed=bool(fixed)), fees)
 
     candidates = pairs[:_MOST_CANDIDATES]
-    is_variant = are_variants(kinds_of(baskets._catalogue), *pair_codes(candidates))
+    is_variant = are_variants(kinds_of(baskets.catalogue), *pair_codes(candidates))
     period: Any = None if times is None else (times.min(), times.max())
     length = period[1] - period[0] if period else timedelta(0)
     too_large: list[Question] = []
@@ -79,15 +80,15 @@ def survey(given: Baskets, threshold: Threshold, max_memory: int | str | None = 
             too_large.append(question)
             return None
 
-    products = _products(baskets, given._catalogue.ids, fees, [pairs, triples])
+    products = _products(baskets, given.catalogue.ids, fees, [pairs, triples])
     return Survey(
         n_baskets=len(baskets),
-        mean_size=baskets._item_counts.sum() / max(1, len(baskets)),
+        mean_size=baskets.item_counts.sum() / max(1, len(baskets)),
         period=period,
-        are_dates_unclear=times is None and given._attributes.times is not None,
+        are_dates_unclear=times is None and given.attributes.times is not None,
         has_customers=given.customers() is not None,
-        is_weighted=len(given) > given._sets.size,
-        currencies=given._currencies,
+        is_weighted=len(given) > given.sets.size,
+        currencies=currencies_of(given),
         sales=float(products["sales"].sum()) if "sales" in products.columns else None,
         pair_count=pair_count,
         n_pairs_tested=n_pairs_tested,
@@ -112,7 +113,7 @@ def kinds_of(catalogue: Catalogue) -> Catalogue:
     return catalogue if narrowest and narrowest[0].n_unique() >= _FEWEST_KINDS else replace(catalogue, categories={})
 
 
-def _readable_times(baskets: Baskets) -> pl.Series | None:
+def _readable_times(baskets: BasketData) -> pl.Series | None:
     """Dates that could be read in two ways are not worth a refusal, since most questions need none."""
     try:
         times = baskets.times()
@@ -121,18 +122,18 @@ def _readable_times(baskets: Baskets) -> pl.Series | None:
     return times if times is not None and times.count() else None
 
 
-def _by_code(baskets: Baskets, *, has_times: bool) -> Baskets:
+def _by_code(baskets: BasketData, *, has_times: bool) -> BasketData:
     """The baskets with codes for ids, so that any analysis can answer in codes, and without what cannot be used."""
     coded = copy.copy(baskets)
-    coded._catalogue = replace(baskets._catalogue, ids=pl.Series(np.arange(len(baskets._catalogue))))
-    own = baskets._attributes
+    coded.catalogue = replace(baskets.catalogue, ids=pl.Series(np.arange(len(baskets.catalogue))))
+    own = baskets.attributes
     # A kept column that is called "month" would win over the time.
-    coded._attributes = replace(own, columns={}, times=own.times if has_times else None)
+    coded.attributes = replace(own, columns={}, times=own.times if has_times else None)
     return coded
 
 
-def _products(baskets: Baskets, ids: pl.Series, fees: Array, rules: list[Rules]) -> pl.DataFrame:
-    catalogue, counts = baskets._catalogue, baskets._item_counts
+def _products(baskets: BasketData, ids: pl.Series, fees: Array, rules: list[Rules]) -> pl.DataFrame:
+    catalogue, counts = baskets.catalogue, baskets.item_counts
     in_rules = np.concatenate([found._sets_of(side).codes for found in rules for side in Rules._set_columns])
     levels = [column for level, column in catalogue.categories.items() if level != COLUMN_LEVEL]
     table = {
@@ -145,12 +146,12 @@ def _products(baskets: Baskets, ids: pl.Series, fees: Array, rules: list[Rules])
         "n_rules": np.bincount(in_rules, minlength=len(catalogue)),
     }
     if (money := known_money(baskets)) is not None:
-        paid = np.nan_to_num(money) * np.repeat(baskets._weights, baskets._sets.lengths())
-        table["sales"] = np.bincount(baskets._sets.codes, paid, len(catalogue))
+        paid = np.nan_to_num(money) * np.repeat(baskets.weights, baskets.sets.lengths())
+        table["sales"] = np.bincount(baskets.sets.codes, paid, len(catalogue))
     return pl.DataFrame(table)
 
 
-def _bundles(baskets: Baskets, pairs: Rules, n: int) -> pl.DataFrame:
+def _bundles(baskets: BasketData, pairs: Rules, n: int) -> pl.DataFrame:
     """Bundles in the order of the one sum of money that is shown for them."""
     table = choose_bundles(baskets, pairs, n, ids=True)
     if "sales_together" in table.columns:
@@ -158,7 +159,7 @@ def _bundles(baskets: Baskets, pairs: Rules, n: int) -> pl.DataFrame:
     return table.with_columns(first_baskets=pl.col("together") + pl.col("without_second"))
 
 
-def _triples(baskets: Baskets, min_count: int, max_memory: int, *, is_fixed: bool) -> Rules:
+def _triples(baskets: BasketData, min_count: int, max_memory: int, *, is_fixed: bool) -> Rules:
     """The significant rules of three products: all from a given count, or else those of the commonest itemsets."""
     # With a least confidence, `top` would search far down in data that has few such rules.
     search: Any = {"min_confidence": TRIPLE_CONFIDENCE} if is_fixed else {"min_confidence": 0, "top": 3 * _MOST_TRIPLES}
@@ -166,13 +167,13 @@ def _triples(baskets: Baskets, min_count: int, max_memory: int, *, is_fixed: boo
     return rules._take(np.flatnonzero(rules._numbers("confidence") >= TRIPLE_CONFIDENCE)).significant(ALPHA)
 
 
-def _substitutes(baskets: Baskets, fees: Array, alpha: float, max_memory: int) -> pl.DataFrame:
+def _substitutes(baskets: BasketData, fees: Array, alpha: float, max_memory: int) -> pl.DataFrame:
     return find_substitutes(baskets, _N_SUBSTITUTES, alpha, fees, ids=True, max_memory=max_memory)
 
 
-def _themes(baskets: Baskets, pairs: Rules) -> pl.DataFrame:
+def _themes(baskets: BasketData, pairs: Rules) -> pl.DataFrame:
     """The strongest themes, but only one that is led by each kind of product: a shop has many ranges of yogurt."""
-    levels, by_kind = list(kinds_of(baskets._catalogue).categories.values()), dict[Any, Theme]()
+    levels, by_kind = list(kinds_of(baskets.catalogue).categories.values()), dict[Any, Theme]()
     for theme in find_themes(pairs, _THEMES_SEEN):
         if len(theme.codes) > 2:  # Two products are a pair, and pairs have their own answer.
             by_kind.setdefault((levels and levels[-1][theme.codes[0]]) or theme.codes[0], theme)

@@ -6,7 +6,7 @@ import polars as pl
 
 from basketry.analysis.compare import compare
 from basketry.analysis.compare.segments import divide
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array
 from basketry.errors import SettingError
 
@@ -14,7 +14,7 @@ _N_PER_PERIOD = 3
 
 
 def peaks(
-    baskets: Baskets, by: str, left_out: Array, alpha: float, max_memory: int | str | None
+    baskets: BasketData, by: str, left_out: Array, alpha: float, max_memory: int | str | None
 ) -> pl.DataFrame | None:
     """For each period in turn, its few clearest peaks. None unless the baskets are of two periods or more.
 

@@ -23,6 +23,11 @@ def recode(runs: Sets, new_codes: Array, n_items: int) -> tuple[Sets, int]:
     return Sets(runs.offsets, runs.codes[: runs.offsets[-1]]), n_repeats
 
 
+def recoded_copy(sets: Sets, new_codes: Array, n_items: int) -> Sets:
+    """What `recode` gives, in new arrays."""
+    return recode(Sets(sets.offsets.copy(), sets.codes.copy()), new_codes, n_items)[0]
+
+
 def join_runs(runs: Sets, basket_of: Array, n_baskets: int) -> Sets:
     """Join the runs of each basket into one. Run i is part of basket `basket_of[i]`, and every basket has a run."""
     if np.all(basket_of[1:] >= basket_of[:-1]):

@@ -8,11 +8,13 @@ import polars as pl
 import pyarrow as pa
 
 from basketry._util.display import counted
-from basketry.data import baskets as limits
+from basketry.data import basket_data as limits
 from basketry.data.attributes import AnyNote, BasketAttributes, Deferred, Money
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData, noted, take_rows
 from basketry.data.bins import Bins
 from basketry.data.catalogue import COLUMN_LEVEL, one_or_many, tidy_key
+from basketry.data.notes import Note
+from basketry.data.relabelling import at_level, without
 from basketry.engine.arrays.recoding import NO_ITEM, recode
 from basketry.engine.arrays.sets import Array, Sets, add_item_counts
 from basketry.errors import InputError
@@ -54,7 +56,7 @@ def count_labels(raw: RawBaskets) -> Array:
     return counts
 
 
-def finish(raw: RawBaskets, source: str, options: ReadOptions) -> Baskets:
+def finish(raw: RawBaskets, source: str, options: ReadOptions) -> BasketData:
     check_size(len(raw.runs.codes), source)
     counts = count_labels(raw)
     catalogue, new_codes, naming_notes = name_items(raw.labels, counts, bool(options.tidy), raw.descriptions)
@@ -75,19 +77,19 @@ def finish(raw: RawBaskets, source: str, options: ReadOptions) -> Baskets:
         notes.append(f"Left out {counted(weightless.sum(), 'basket')} with a weight of 0.")
         unwanted = unwanted | weightless
     attributes = replace(raw.attributes, money=Deferred(raw.money, sets, new_codes) if raw.money else None)
-    baskets = Baskets(sets, weights, catalogue, notes, source=source, attributes=attributes)
+    baskets = BasketData(sets, weights, catalogue, notes, source=source, attributes=attributes)
     if raw.weights is None and not n_repeats:  # Then the labels' counts are the items', which saves a pass.
         is_item = new_codes != NO_ITEM
-        baskets._item_counts = np.bincount(new_codes[is_item], counts[is_item], len(catalogue)).astype(np.int64)
+        baskets.item_counts = np.bincount(new_codes[is_item], counts[is_item], len(catalogue)).astype(np.int64)
     if unwanted.any():
-        baskets = baskets._take_rows(~unwanted)
+        baskets = take_rows(baskets, ~unwanted)
     baskets = narrow(
         baskets, options, unsold=raw.labels.filter(to_arrow(counts == 0)) if options.exclude is not None else None
     )
-    return baskets._noted(Deferred(_long_baskets, baskets._sets.offsets, baskets._weights))
+    return noted(baskets, Deferred(_long_baskets, baskets.sets.offsets, baskets.weights))
 
 
-def narrow(baskets: Baskets, options: ReadOptions, unsold: pa.Array | None = None) -> Baskets:
+def narrow(baskets: BasketData, options: ReadOptions, unsold: pa.Array | None = None) -> BasketData:
     """Apply `products`, `exclude`, `max_size` and `level`, in that order.
 
     To exclude a label that the data has, but never sold, is no mistake.
@@ -99,13 +101,14 @@ def narrow(baskets: Baskets, options: ReadOptions, unsold: pa.Array | None = Non
         labels = [
             label
             for label in one_or_many(options.exclude)
-            if baskets._catalogue.find(label) is not None or tidy_key(str(label)) not in harmless
+            if baskets.catalogue.find(label) is not None or tidy_key(str(label)) not in harmless
         ]
-        baskets = baskets.without(labels) if labels else baskets
-    if options.max_size is not None and (huge := baskets._sets.lengths() > options.max_size).any():
-        n_huge = counted(baskets._weights[huge].sum(), "basket")
-        baskets = baskets._take_rows(~huge, note=f"Left out {n_huge} of more than {counted(options.max_size, 'item')}.")
-    return baskets if options.level is None else baskets.at_level(options.level)
+        baskets = without(baskets, labels) if labels else baskets
+    if options.max_size is not None and (huge := baskets.sets.lengths() > options.max_size).any():
+        n_huge = counted(baskets.weights[huge].sum(), "basket")
+        note = Note(f"Left out {n_huge} of more than {counted(options.max_size, 'item')}")
+        baskets = noted(take_rows(baskets, ~huge), note)
+    return baskets if options.level is None else at_level(baskets, options.level)
 
 
 def _long_baskets(offsets: Array, weights: Array) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from basketry._util.display import counted
 from basketry.data.attributes import BasketAttributes, Money
 from basketry.data.notes import Note
+from basketry.data.visits import Visits
 from basketry.engine.arrays.recoding import NO_ITEM, sum_by_element
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
@@ -86,13 +87,11 @@ class Sales:
         if not is_return.any():
             return np.empty(0, np.int64)
         # Where the customer is unknown, only a line of the same basket is known to be theirs.
-        parties = -1 - np.arange(len(self.has_no_id))
-        if self.attributes.customers:
-            customers = self.attributes.customers.get().to_numpy()
-            parties = np.where(customers >= 0, customers, parties)
+        visits = self._visits()
+        parties = np.where(visits.customers >= 0, visits.customers, -1 - np.arange(len(self.has_no_id)))
         lines = np.flatnonzero(np.isin(parties, parties[baskets[is_return]])[baskets] & (quantities != 0))
         keys = [np.abs(quantities[lines]), items[lines], parties[baskets[lines]]]
-        order = np.lexsort([-lines, -self._moments()[baskets[lines]], *keys])  # latest first in each group
+        order = np.lexsort([-lines, -visits.times.view(np.int64)[baskets[lines]], *keys])  # latest first in each group
         lines = lines[order]
         groups = np.cumsum(np.any([np.diff(key[order], prepend=key[order[0]]) != 0 for key in keys], axis=0))
 
@@ -102,11 +101,12 @@ class Sales:
         after = np.cumsum(steps) - groups * 2 * len(lines)
         return lines[(steps < 0) & (after >= np.minimum.accumulate(after - steps))]
 
-    def _moments(self) -> Array:
-        """Each basket's time, or zeros where times cannot order the lines; then the file's order does."""
-        if self.attributes.times:
-            with contextlib.suppress(InputError):
-                times = self.attributes.times.get().to_numpy()
-                if not np.isnat(times[~self.has_no_id]).any():
-                    return times.view(np.int64)
-        return np.zeros(len(self.has_no_id), np.int64)
+    def _visits(self) -> Visits:
+        """The baskets' customers and times. Unless all have a time, none gets one, and the file's order decides."""
+        n_baskets, customers = len(self.has_no_id), self.attributes.customers
+        codes = customers.get().to_numpy() if customers else None
+        with contextlib.suppress(InputError):
+            visits = Visits.of(n_baskets, self.attributes.times.get() if self.attributes.times else None, codes)
+            if visits.is_timed[~self.has_no_id].all():
+                return visits
+        return Visits.of(n_baskets, None, codes)

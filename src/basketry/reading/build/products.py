@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from basketry._util.display import counted, listed
 from basketry.data.attributes import AnyNote
-from basketry.data.baskets import Baskets
+from basketry.data.basket_data import BasketData, noted, with_catalogue
 from basketry.data.catalogue import Catalogue
+from basketry.data.relabelling import with_names
 from basketry.engine.arrays.recoding import NO_ITEM
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
@@ -20,9 +21,9 @@ from basketry.reading.options import ReadOptions
 from basketry.reading.parse.columns import TEXT, Column, is_blank, to_arrow, whole
 
 
-def with_products(baskets: Baskets, products: ProductTable) -> Baskets:
+def with_products(baskets: BasketData, products: ProductTable) -> BasketData:
     """The baskets with the categories and names that a table gives their items. Items that it lacks are kept."""
-    catalogue = baskets._catalogue
+    catalogue = baskets.catalogue
     key, codes = products.match(catalogue)
     table, (names, levels) = products.table, products.columns(key)
     cells = products.cells(names + levels) if names or levels else {}
@@ -42,20 +43,18 @@ def with_products(baskets: Baskets, products: ProductTable) -> Baskets:
     roles += [f"category=[{listed([level for level in categories if level in levels])}]"] if len(levels) > 1 else []
     notes: list[AnyNote] = [f'Joined {table.name} on "{key}", with {", ".join(roles) or "no column"}.']
     is_listed = np.isin(np.arange(len(catalogue)), codes)
-    if len(missing := np.flatnonzero(~is_listed & (baskets._item_counts > 0))):
+    if len(missing := np.flatnonzero(~is_listed & (baskets.item_counts > 0))):
         examples = listed(catalogue.column(missing).to_list(), 3)
         notes.append(f"Kept {counted(len(missing), 'item')} that {table.name} does not list: {examples}.")
-    notes += _without_category({level: categories[level] for level in levels}, is_listed & (baskets._item_counts > 0))
+    notes += _without_category({level: categories[level] for level in levels}, is_listed & (baskets.item_counts > 0))
 
-    baskets = baskets._with_catalogue(replace(catalogue, categories=categories))
+    baskets = with_catalogue(baskets, replace(catalogue, categories=categories))
     # Names that the order lines gave stay, unless `label` asks for the table's.
     if names and (products.label is not None or catalogue.names is catalogue.ids):
-        baskets = baskets._with_names(
-            pl.Series(display_names(catalogue.ids.to_arrow(), given(names[0]), table.is_tidy, notes))
+        baskets = with_names(
+            baskets, pl.Series(display_names(catalogue.ids.to_arrow(), given(names[0]), table.is_tidy, notes))
         )
-    for note in notes:
-        baskets = baskets._noted(note)
-    return baskets
+    return noted(baskets, *notes)
 
 
 def with_line_categories(

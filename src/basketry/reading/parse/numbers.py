@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import listed
-from basketry.data.baskets import MAX_TOTAL_WEIGHT
+from basketry.data.basket_data import MAX_TOTAL_WEIGHT
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
 from basketry.reading.parse.columns import TEXT, Column, is_text, to_numpy
