@@ -134,7 +134,7 @@ def _read_tables(tables: list[Table], options: ReadOptions) -> BasketData:
             schema.table.keep_numbers(column, only_if_all=True)
     raw = (read_lines if schemas[0].layout == "lines" else read_rows)(schemas, options)
     pa.default_memory_pool().release_unused()  # Mining allocates through NumPy, so it could not reuse this.
-    raw.notes[:0] = [schemas[0].describe(), *schemas[0].notes, *(note for table in filled for note in table.notes)]
+    raw.notes[:0] = [schemas[0].describe(), *schemas[0].notes, *(note for table in tables for note in table.notes)]
     if empty := [table.name for table in tables if table not in filled]:
         raw.notes.append(Note(f"Found no rows in {listed(empty, 3)}"))
     if options.on_read:

@@ -37,6 +37,7 @@ from basketry.reading.parse.columns import (
     trimmed,
     whole,
 )
+from basketry.reading.parse.dates import local_times
 from basketry.reading.parse.numbers import UNKNOWN, numbers, parse_number
 
 #: Quartiles: fine enough to show a trend, and coarse enough that three columns together still have many rows.
@@ -120,7 +121,7 @@ class TableValues:
 
 def keep_categories(values: pa.Array, cells: pa.Array) -> pa.Array:
     """The values of some cells; as text if the cells' type says that they are categories."""
-    return values.cast(TEXT) if pa.types.is_dictionary(cells.type) else values
+    return local_times(values).cast(TEXT) if pa.types.is_dictionary(cells.type) else values
 
 
 class _TableColumn:
@@ -245,7 +246,7 @@ def _end_to_end(parts: list[pa.Array]) -> pa.Array:
     try:
         return concat(parts)
     except InputError:
-        return concat([part.cast(TEXT) for part in parts])
+        return concat([local_times(part).cast(TEXT) for part in parts])
 
 
 def _readable(values: pa.Array) -> pa.Array:
@@ -253,7 +254,7 @@ def _readable(values: pa.Array) -> pa.Array:
     if pa.types.is_duration(values.type):
         return pl.Series(values).dt.total_days(fractional=True).to_arrow()
     if pa.types.is_timestamp(values.type):
-        times = pl.Series(values).dt.replace_time_zone(None)
+        times = pl.Series(local_times(values))
         is_dates = (times == times.dt.truncate("1d")).all()
         return times.dt.to_string("%F" if is_dates else "%F %T%.f").to_arrow().cast(TEXT)
     return values

@@ -37,11 +37,8 @@ _NUMBER = re.compile(r"\d+(\.\d*)?")
 
 
 def parse_times(name: str, columns: list[pa.Array], where: str, order: str | None) -> pl.Series:
-    """A column of times, or a column of dates and one of clock times, as datetimes.
-
-    They are what the shop's clock showed: a time zone is dropped, since UTC would move an evening sale to another day.
-    """
-    columns = [pc.local_timestamp(cells) if getattr(cells.type, "tz", None) else cells for cells in columns]
+    """A column of times, or a column of dates and one of clock times, as datetimes with no zone."""
+    columns = list(map(local_times, columns))
     cells = columns[0]
     if len(columns) == 1 and (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)):
         return pl.Series(name, cells.cast(pa.timestamp("us"), safe=False))
@@ -60,10 +57,25 @@ def parse_times(name: str, columns: list[pa.Array], where: str, order: str | Non
     return pl.Series(name, moments[codes])
 
 
+def local_times(cells: pa.Array) -> pa.Array:
+    """Times with a zone as the shop's clock showed them, since UTC would move an evening sale to another day.
+
+    Any other cells stay as they are.
+    """
+    if not getattr(cells.type, "tz", None):
+        return cells
+    try:
+        return pc.local_timestamp(cells)
+    except pa.ArrowInvalid:  # On Windows, Arrow before 24 knows no zones, and cannot use those of Python's tzdata.
+        codes, values = Column.encode(cells.cast(pa.timestamp("us", cells.type.tz), safe=False))
+        clock_times = [time and time.replace(tzinfo=None) for time in values.to_pylist()]
+        return Column(codes, to_arrow(clock_times, pl.Datetime("us"))).cells()
+
+
 def day_codes(cells: pa.Array) -> Array:
     """A code for each cell that is the same on the same day, however days are spelt; -1 where none shows."""
     codes, values = Column.encode(cells)
-    texts = trimmed(whole(values).cast(TEXT)).fill_null(scalar(""))
+    texts = trimmed(whole(local_times(values)).cast(TEXT)).fill_null(scalar(""))
     days = Column.encode(pc.extract_regex(texts, _DAY_AND_CLOCK).field("day"))
     keys = Column.encode(to_arrow(list(map(_day_key, days.values.to_pylist())), pl.String))
     return keys.known_codes()[days.codes][codes]

@@ -51,7 +51,7 @@ class AttributeTable(Table):
     def __init__(self, file: File, attributes: list[Attribute], rows: Sets, cells: Column) -> None:
         """`rows` has the position of each written cell's attribute, and `cells` its text, or null if it is missing."""
         super().__init__(file.name, [attribute.name for attribute in attributes])
-        self.file, self.notes = file, file.notes
+        self.notes = file.notes
         self.attributes = dict(zip(self.columns, attributes, strict=True))
         self.n_rows = rows.size
         order = stable_order(rows.codes)
@@ -121,7 +121,7 @@ def in_declared_layout(table: AttributeTable, options: ReadOptions, *, is_sparse
 
     mined = {name for name, kind in free.items() if name in flags or kind in ("nominal", "basket")}
     if left_out := [name for name in free if name not in mined]:
-        table.file.notes.append(Note(f"Passed over {listed(left_out, 5)}: such an attribute marks no item"))
+        table.notes.append(Note(f"Passed over {listed(left_out, 5)}: such an attribute marks no item"))
     # The rest stay as columns beside the items, to be the id, the customer or the time, or to be kept.
     others = [name for name in table.columns if name not in mined]
     items, column_of = _items_by_row(table, mined, flags)
@@ -131,7 +131,7 @@ def in_declared_layout(table: AttributeTable, options: ReadOptions, *, is_sparse
     return baskets
 
 
-def baskets_table(name: str, notes: list[Any], cells: list[pa.Array], other_headings: Sequence[str] = ()) -> Table:
+def baskets_table(name: str, notes: list[Note], cells: list[pa.Array], other_headings: Sequence[str] = ()) -> Table:
     """A table of a file whose format has been decoded. Its first column has the list of each row's items."""
     table = MemoryTable(name, ["items", *other_headings], cells)
     table.is_tidy, table.notes = True, notes

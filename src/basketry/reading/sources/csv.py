@@ -21,8 +21,8 @@ from basketry.errors import InputError, SettingError
 from basketry.reading.infer.header import TextTable
 from basketry.reading.infer.table import SAMPLE_ROWS, Batch, BatchLoader, sample_size
 from basketry.reading.options import ReadOptions
-from basketry.reading.parse.columns import TEXT, Column, Joiner, is_blank, to_arrow, unchunked
-from basketry.reading.sources.quotes import QUOTED, EscapedFile, checked_blocks
+from basketry.reading.parse.columns import TEXT, Column, Joiner, bytes_match, is_blank, one_value, to_arrow, unchunked
+from basketry.reading.sources.quotes import QUOTED, EscapedFile, UnquotedFile, checked_blocks
 from basketry.reading.sources.text import File
 
 _SEPARATORS = ",;\t|"
@@ -35,8 +35,11 @@ _SAMPLE_LINES = 5 * SAMPLE_ROWS
 _DIALECT_CHARACTERS = 20_000
 #: If this many first lines, or characters, hold only numbers and spaces, the spaces separate items.
 _NUMBER_LINES, _NUMBER_CHARACTERS = 20, 2000
+_SPACED_NUMBERS, _SPACED_WORDS = re.compile(r"[\d\s]*\d +\d[\d\s]*"), re.compile(r"\S +\S")
 #: A FIMI file has no layout or header to work out, so a few rows are sample enough.
 _FIMI_ROWS = 5
+#: The header of one of Amazon's reports. These put tabs between cells, and neither add quotes nor escape them.
+_AMAZON_HEADER = re.compile(rb"(?i)\s*+(?:[\w -]*+\t)*?(?:amazon-order-id|order-item-id)\t")
 #: How much of a row that is too long the message shows.
 _SHOWN_CHARACTERS = 200
 
@@ -52,7 +55,7 @@ class DelimitedTable(TextTable):
         preamble, stream = [(part or b"").decode() for part in (found[0], found[1])], io.BytesIO(file.start)
         stream.seek(found.end())
         lines = list(itertools.islice(io.TextIOWrapper(stream, "utf-8", newline=""), _SAMPLE_LINES))
-        self._sep = options.sep or preamble[1] or find_separator(lines, file)
+        self._sep = options.sep or preamble[1] or find_separator(lines, file, found.end())
         only_lists = self._sep == " " and options.layout in (None, "lists") and not options.all_columns()
         self.is_fimi = only_lists and ".dat" in file.suffixes
         reader = csv.reader(lines, delimiter=self._sep, skipinitialspace=True)
@@ -126,8 +129,10 @@ class DelimitedTable(TextTable):
 
 
 def with_escapes(file: File, options: ReadOptions) -> File:
-    """The file, read so that `escape=` applies."""
+    """The file, read so that `escape=` applies, or else the quoting of its known format."""
     escape = options.escape
+    if escape is None and _AMAZON_HEADER.match(file.start):
+        return UnquotedFile(file.name, file.content, file.encoding, file.member, file.notes)
     if escape in (None, '"'):  # A quote before a quote is the usual way.
         return file
     separators = options.sep or _SEPARATORS
@@ -175,32 +180,60 @@ def join_rows(parts: Iterable[tuple[Sets, pa.Array]]) -> tuple[Sets, list[str]]:
     return Sets.from_lengths(np.concatenate(lengths), codes), values.to_pylist()
 
 
-def find_separator(lines: list[str], file: File) -> str:
-    """The separator of a file that starts with these lines."""
-    sample = "".join(lines[:SAMPLE_ROWS])[:_DIALECT_CHARACTERS]
-    unquoted = re.sub(QUOTED, "", "".join(lines))
-    candidates = [sep for sep in _SEPARATORS if sep in unquoted]
-    if {".tsv", ".tab"} & set(file.suffixes) and "\t" in candidates:
-        return "\t"
-    if len(candidates) > 1:
-        import clevercsv  # 0.15 s, so only where there is a choice to make
-
-        dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
-        if dialect is None or not dialect.delimiter:
-            raise InputError(f"Cannot tell whether {listed(candidates)} separates the cells of {file.name}. Pass sep=.")
-        return dialect.delimiter
-    if candidates:
-        return candidates[0]
-    if ".dat" in file.suffixes or re.fullmatch(
-        r"[\d\s]*\d +\d[\d\s]*", "".join(lines[:_NUMBER_LINES])[:_NUMBER_CHARACTERS]
-    ):
+def find_separator(lines: list[str], file: File, skip: int = 0) -> str:
+    """The separator of a file that has these lines after `skip` bytes. Where they show none, later lines decide."""
+    if _separators_in("".join(lines)):
+        return _choose_separator(lines, file)
+    is_spaced = _SPACED_NUMBERS.fullmatch("".join(lines[:_NUMBER_LINES])[:_NUMBER_CHARACTERS])
+    if is_spaced or (".dat" in file.suffixes and _SPACED_WORDS.search("".join(lines))):
         return " "
-    if ".csv" not in file.suffixes and re.search(r"\S +\S", unquoted):
+    has_spaces, are_numbers = False, True
+    for block in _unquoted_blocks(file, skip):
+        if any(sep.encode() in block for sep in _SEPARATORS):
+            later = filter(_separators_in, io.StringIO(block.decode(), newline=""))
+            return _choose_separator(list(itertools.islice(later, SAMPLE_ROWS)), file)
+        has_spaces = has_spaces or (b" " in block and bytes_match(block, _SPACED_WORDS.pattern))
+        are_numbers = are_numbers and not block.translate(None, b"0123456789 \r\n")
+    if ".dat" in file.suffixes or (has_spaces and are_numbers):
+        return " "
+    if has_spaces and ".csv" not in file.suffixes:
         raise InputError(
             f'Cannot tell whether spaces separate the items of {file.name}. If they do, pass sep="space". '
             'If each line is one item, pass sep=",".'
         )
     return ","
+
+
+def _separators_in(text: str) -> list[str]:
+    unquoted = re.sub(QUOTED, "", text)
+    return [sep for sep in _SEPARATORS if sep in unquoted]
+
+
+def _unquoted_blocks(file: File, skip: int) -> Iterator[bytes]:
+    """The text after `skip` bytes, with one letter in place of each quoted cell."""
+    opening = b""  # a quote, if the block before ended inside a quoted cell
+    for block in file.blocks():
+        block, skip = opening + block[skip:], max(0, skip - len(block))
+        if b'"' in block:
+            block = pc.replace_substring_regex(one_value(block), rf"(^|[\r\n]) *{QUOTED}", r"\1x")[0].as_py()
+            unclosed = re.search(rb'(?:^|[\r\n]) *"', block)
+            block, opening = (block[: unclosed.start()], b'"') if unclosed else (block, b"")
+        yield block
+
+
+def _choose_separator(lines: list[str], file: File) -> str:
+    candidates = _separators_in("".join(lines)) or [","]
+    if "\t" in candidates and ({".tsv", ".tab"} & set(file.suffixes) or isinstance(file, UnquotedFile)):
+        return "\t"
+    if len(candidates) > 1:
+        import clevercsv  # 0.15 s, so only where there is a choice to make
+
+        sample = "".join(lines[:SAMPLE_ROWS])[:_DIALECT_CHARACTERS]
+        dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
+        if dialect is None or not dialect.delimiter:
+            raise InputError(f"Cannot tell whether {listed(candidates)} separates the cells of {file.name}. Pass sep=.")
+        return dialect.delimiter
+    return candidates[0]
 
 
 def _read_csv(block: bytes, sep: str, names: list[str], types: dict[str, pa.DataType], *, skip_empty: bool) -> pa.Table:

@@ -94,12 +94,17 @@ class _Workbook:
         self.hidden = set(self._index.hidden if self._index else ())
 
     def find(self, sheet: Any) -> str:
-        """The name of a sheet that is given by its position, or by its name in any case."""
+        """The name of a sheet that is given by its position, or by its name in any case.
+
+        A flag gives a position as text, so digits that name no sheet are a position too.
+        """
         if isinstance(sheet, int) and 0 <= sheet < len(self.names):
             return self.names[sheet]
         for name in self.names:
             if name.casefold() == str(sheet).casefold():
                 return name
+        if isinstance(sheet, str) and sheet in map(str, range(len(self.names))):
+            return self.names[int(sheet)]
         raise InputError(f"No sheet {listed([sheet])} in {self._name}. Its sheets: {listed(self.names)}.")
 
     def load(self, name: str, dtype: Any = "string") -> pa.RecordBatch:
@@ -142,11 +147,8 @@ def open_workbook(file: File, options: ReadOptions) -> list[Table]:
         raise InputError(f"{file.name} has data on several sheets: {listed(tables)}. Choose one or more with sheet=.")
     table = as_table(tables[0], sheets[tables[0]], file.name)
     if others := [name for name in filled if name != tables[0]]:
-        file.notes.append(Note(f'Read the sheet "{tables[0]}" of {file.name}, and not {listed(others)}'))
+        table.notes.append(Note(f'Read the sheet "{tables[0]}" of {file.name}, and not {listed(others)}'))
     if hidden:
-        advice_on_hidden = (Option("sheet"), " reads a hidden sheet.")
-        file.notes.append(
-            Note(f"Passed over what is hidden in {file.name}", f": {listed(hidden)}", advice=advice_on_hidden)
-        )
-    table.notes += file.notes
+        fact = f"Passed over what is hidden in {file.name}"
+        table.notes.append(Note(fact, f": {listed(hidden)}", advice=(Option("sheet"), " reads a hidden sheet.")))
     return [table]

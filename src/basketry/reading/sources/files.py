@@ -15,10 +15,11 @@ from basketry._util.display import listed
 from basketry.errors import InputError, SettingError
 from basketry.reading.infer.table import Table
 from basketry.reading.options import ReadOptions
+from basketry.reading.sources.folders import PARQUET_START, parquet_files
 from basketry.reading.sources.parquet import ParquetTable, Partition, partitions_of
 from basketry.reading.sources.text import File
 
-_ZIP, _OLD_EXCEL, _PARQUET, _SQLITE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"SQLite format 3\0"
+_ZIP, _OLD_EXCEL, _SQLITE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format 3\0"
 #: Files that mark a zip archive as a workbook: of Excel, and of OpenDocument.
 _WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
 
@@ -61,7 +62,7 @@ def _find(source: Any, options: ReadOptions, is_listed: bool) -> list[File]:
         return [_from_stream("standard input", getattr(sys.stdin, "buffer", sys.stdin), options)]
     pattern = os.path.expanduser(os.fspath(source))  # noqa: PTH111 (Path would turn "" into ".")
     if os.path.isdir(pattern):  # noqa: PTH112 (unlike Path's, it takes text that is too long for a path)
-        return _parquet_files(Path(pattern))
+        return parquet_files(Path(pattern))
     paths = [pattern] if os.path.lexists(pattern) else sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
     if not paths:
         is_item = is_listed or (isinstance(source, str) and re.fullmatch(r"[\w ]+", source))
@@ -71,29 +72,6 @@ def _find(source: Any, options: ReadOptions, is_listed: bool) -> list[File]:
     for file, path in zip(files, map(Path, paths), strict=True):
         if path.is_fifo() or path.is_char_device():
             file.content = path.read_bytes()
-    return files
-
-
-def _parquet_files(folder: Path) -> list[File]:
-    """The files of a data set. Writers keep their own records under names that start with "_" or "."."""
-    if (folder / "_delta_log").is_dir() or any(folder.glob("metadata/*.metadata.json")):
-        raise InputError(
-            f"{folder} is a Delta or Iceberg table, whose files may hold rows that were deleted or replaced. "
-            "Open it with Polars' scan_delta or scan_iceberg, and pass the frame."
-        )
-    files = []
-    for path in sorted(folder.glob("**/*.parquet")):
-        *subfolders, _ = parts = path.relative_to(folder).parts
-        is_record = any(part.startswith(("_", ".")) and "=" not in part for part in parts)
-        if path.is_file() and not is_record:
-            if not all("=" in name for name in subfolders):
-                raise InputError(
-                    f'{folder} has Parquet files in the folder "{Path(*subfolders)}", which is not named like a '
-                    f'partition. To read them all as one table, name them: "{folder / "**" / "*.parquet"}".'
-                )
-            files.append(File("/".join(parts), path))
-    if not files:
-        raise InputError(f'{folder} is a folder. Name the files in it, as in "{folder / "*.csv"}".')
     return files
 
 
@@ -119,7 +97,7 @@ def _open(file: File, partition: Partition, options: ReadOptions) -> list[Table]
         raise _database_advice(file)
     if options.sheet is not None:
         raise SettingError(f"sheet= goes with workbooks, and {file.name} is not one.")
-    if not signature.startswith(_PARQUET):
+    if not signature.startswith(PARQUET_START):
         return [_open_text(file, options)]
     if file.member:  # Parquet is read from its end, which a packed file cannot skip to.
         with file.open() as stream:

@@ -59,7 +59,7 @@ class ParquetTable(Table):
             stored = parquet.schema_arrow.names
         partition = {key: value for key, value in partition.items() if key not in stored}
         super().__init__(file.name, [*stored, *partition])
-        self.partition = partition
+        self.partition, self.notes = partition, file.notes
 
     def head(self, n_rows: int) -> dict[str, list[Any]]:
         with self._open() as parquet:

@@ -11,6 +11,7 @@ from basketry.reading.parse.columns import bytes_match, one_value
 from basketry.reading.sources import text
 
 QUOTED = r'"(?:[^"]|"")*"'
+_OPENING_QUOTE = r'\t *"'
 
 #: Picking out the lines with quotes pays while there are few: this many, and one more for each so many bytes.
 _FEW_LINES, _BYTES_PER_LINE = 100, 500
@@ -43,6 +44,24 @@ class EscapedFile(text.File):
                 yield cell.sub(doubled, block)
             else:
                 yield block
+
+
+@dataclass
+class UnquotedFile(text.File):
+    """Tab-separated text in which a quote is part of a cell, as in `"Best Dad" mug`. Its blocks quote such cells."""
+
+    def blocks(self) -> Iterator[bytes]:
+        for block in super().blocks():
+            may_open_quote = b'"' in block and bytes_match(block, _OPENING_QUOTE)
+            yield re.sub(rf"{_OPENING_QUOTE}[^\t\r\n]*".encode(), _quoted_cell, block) if may_open_quote else block
+
+
+def _quoted_cell(found: re.Match[bytes]) -> bytes:
+    """A spreadsheet that saves the file again quotes the cells that hold a quote or a comma, and those stay."""
+    cell = found[0][1:]
+    if re.fullmatch(QUOTED.encode(), cell) and re.search(rb'[",]', cell[1:-1]):
+        return found[0]
+    return b'\t"%b"' % cell.replace(b'"', b'""')
 
 
 def checked_blocks(file: text.File, sep: str, skip: int) -> Iterator[bytes]:

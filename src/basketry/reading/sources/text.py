@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from json import JSONDecodeError
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 
@@ -32,6 +32,8 @@ _ENCODINGS = [
 _NEAR_TIE = 0.9
 #: Blocks grow with the file: small ones keep every core busy, large ones repeat fewer distinct values.
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 20, 1 << 24
+#: In bytes, in any of the encodings.
+_LONGEST_CHARACTER = 4
 #: The 50 lines that are the fewest in `File.start`: enough for a title, a header and some rows.
 _ENOUGH_LINES = re.compile(rb"\s*+(?:.*+\n){50}")
 #: A message shows at most this many characters on each side of the place that it is about.
@@ -62,7 +64,7 @@ class File:
     content: Path | bytes  # bytes for what can be read only once, such as a pipe
     encoding: str | None = None
     member: str | None = None  # the file to read, where `content` is a zip archive
-    notes: list[Any] = field(default_factory=list)  # its table shares this list: any block may add to it
+    notes: list[Note] = field(default_factory=list)  # its table shares this list: any block may add to it
 
     @property
     def suffixes(self) -> list[str]:
@@ -129,10 +131,11 @@ class File:
         with self.open() as stream:
             try:
                 while chunk := stream.read(min(max(_FIRST_BLOCK, n_bytes // 8), _LARGEST_BLOCK)):
-                    n_bytes += len(chunk)
                     if recoder is None and (self.encoding or not chunk.isascii() or b"\0" in chunk):
+                        chunk += stream.read(_LONGEST_CHARACTER)  # The one that decides may be cut in two.
                         self.encoding = self.encoding or self._detect_encoding(chunk)
                         recoder = _Recoder(self.encoding)
+                    n_bytes += len(chunk)
                     yield recoder.to_utf8(chunk) if recoder else chunk
                 if recoder:
                     recoder.to_utf8(b"")
@@ -169,6 +172,7 @@ class File:
                 example=f", which gives {label}" if label else "",
                 options=(Option("encoding", encoding),),
                 advice=("If that looks wrong, pass another encoding.",),
+                is_guess=True,
             )
         )
         return encoding
