@@ -2,13 +2,14 @@
 
 import textwrap
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
 
 from basketry._util.display import counted, printable, text_table
-from basketry.data.basket_data import BasketData
+from basketry.data.basket_data import BasketData, notes_of
+from basketry.data.notes import Option
 from basketry.engine.fpgrowth.root import frequent_items
 from basketry.mining.search import RunOptions, count_frequent
 from basketry.mining.thresholds import count_for_support
@@ -23,7 +24,9 @@ class _Enough(Exception):
     pass
 
 
-def overview(baskets: BasketData, notes: list[str]) -> str:
+def overview(baskets: BasketData, spell: Callable[[Option], str]) -> str:
+    """The text that the command `inspect` prints. `spell` writes the options that the notes name."""
+    notes = [note.text(spell) for note in notes_of(baskets)]
     counts, n_baskets = baskets.item_counts, len(baskets)
     items = frequent_items(counts, 1)
     commonest = items[:_N_COMMONEST]

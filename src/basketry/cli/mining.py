@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 import basketry as bk
 from basketry.cli.options import By, File, Frequency, Ids, Output, OwnOutput, OwnSearch, Search, given
 from basketry.cli.reading import Reading
-from basketry.cli.terminal import as_flags
-from basketry.reading import as_baskets
+from basketry.cli.terminal import as_flag
 
 
 def itemsets(
@@ -102,8 +101,7 @@ def inspect(file: File, /, *, reading: Reading = Reading()) -> None:
     """Show how a file is read, what it holds, and how many itemsets each support gives."""
     from basketry.analysis.overview import overview
 
-    baskets = reading.open(file, needs="all")
-    print(overview(as_baskets(baskets), [as_flags(note) for note in baskets.notes]))
+    print(overview(reading.open(file, needs="all"), as_flag))
 
 
 def tree(

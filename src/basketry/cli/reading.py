@@ -11,7 +11,10 @@ from cyclopts import Parameter
 import basketry as bk
 from basketry import reading
 from basketry.cli.options import READING, announce_compiling, given
-from basketry.cli.terminal import as_flags, tell
+from basketry.cli.terminal import as_flag, tell
+
+if typing.TYPE_CHECKING:
+    from basketry.data.basket_data import BasketData
 
 Needs = reading.Needs | Literal["money"]
 
@@ -34,14 +37,16 @@ class Reading:
 
     def read(self, files: list[str], needs: Needs = "items") -> "bk.Baskets":
         """Read the data, and tell how it was read."""
+        from basketry.data.basket_data import notes_of
+
         baskets = self.open(files, needs)
         if needs == "money" and baskets.money is None:  # Asking for the money also adds its notes.
             tell("Note: There are no prices. If the data has them, name their column with --price or --amount.")
-        for note in baskets.notes:
-            tell(f"Note: {as_flags(note)}")
-        return baskets
+        for note in notes_of(baskets):
+            tell(f"Note: {note.text(as_flag)}")
+        return bk.Baskets(baskets)
 
-    def open(self, files: list[str], needs: Needs) -> "bk.Baskets":
+    def open(self, files: list[str], needs: Needs) -> "BasketData":
         """Read the data in silence. The word False turns an option off."""
         announce_compiling()
         options: dict[str, Any]
@@ -50,7 +55,7 @@ class Reading:
             if options.get(name):
                 options[name] = parse(options[name])
         source = files[0] if len(files) == 1 else [Path(file) for file in files]
-        return bk.Baskets(reading.read_for("all" if needs == "money" else needs, source, **options))
+        return reading.read_for("all" if needs == "money" else needs, source, **options)
 
 
 def _bins(flags: list[str]) -> dict[str | None, Any]:

@@ -1,4 +1,4 @@
-"""What is known of baskets besides their items: ids, customers, times and money, each parsed on first use."""
+"""What is known of baskets besides their items: ids, customers, times, quantities and money, parsed on first use."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -34,7 +34,7 @@ class Deferred(Generic[Value]):
 
 class Money(NamedTuple):
     amounts: Array  # float64, one for each element of the baskets' codes
-    notes: list[Any]
+    notes: list[Note]
     currencies: Array | None = None  # where the data says: each row's code or sign as text, or "" if it has none
 
 
@@ -47,6 +47,7 @@ class BasketAttributes:
     time_column: str | None = None
     times: Deferred[pl.Series] | None = None  # the time column, parsed
     money: Deferred[Money] | None = None
+    quantities: Deferred[Array] | None = None  # float64, one for each element of the baskets' codes
     named: Deferred[Catalogue] | None = None  # the items with their descriptions, if those are not their labels
 
     def take(self, sets: Sets, rows: Array) -> "BasketAttributes":
@@ -56,22 +57,42 @@ class BasketAttributes:
             customers=self.customers and Deferred(_gather, self.customers, rows),
             times=self.times and Deferred(_gather, self.times, rows),
             money=self.money and Deferred(_take_money, self.money, sets, rows),
+            quantities=self.quantities and Deferred(_take_quantities, self.quantities, sets, rows),
+        )
+
+    def recode(self, old: Sets, new_codes: Array, new: Sets) -> "BasketAttributes":
+        """For the same rows with new item codes. Items that become one add up their quantities and money."""
+        return replace(
+            self,
+            money=self.money and Deferred(_recode_money, self.money, old, new_codes, new),
+            quantities=self.quantities and Deferred(_recode_quantities, self.quantities, old, new_codes, new),
         )
 
 
 #: A note, or notes that take time to work out.
-AnyNote = str | Note | Deferred[Any]
+AnyNote = Note | Deferred[list[Note]]
 
 
 def _gather(column: Deferred[pl.Series], rows: Array) -> pl.Series:
     return column.get().gather(rows)
 
 
+def _elements(sets: Sets, rows: Array) -> Array:
+    return Sets(sets.offsets, np.arange(len(sets.codes), dtype=np.uint32)).take(rows).codes
+
+
 def _take_money(money: Deferred[Money], sets: Sets, rows: Array) -> Money:
-    entries = Sets(sets.offsets, np.arange(len(sets.codes), dtype=np.uint32)).take(rows).codes
     amounts, notes, currencies = money.get()
-    return Money(amounts[entries], notes, None if currencies is None else currencies[rows])
+    return Money(amounts[_elements(sets, rows)], notes, None if currencies is None else currencies[rows])
 
 
-def recode_money(money: Deferred[Money], old: Sets, new_codes: Array, new: Sets) -> Money:
+def _take_quantities(quantities: Deferred[Array], sets: Sets, rows: Array) -> Array:
+    return quantities.get()[_elements(sets, rows)]
+
+
+def _recode_money(money: Deferred[Money], old: Sets, new_codes: Array, new: Sets) -> Money:
     return money.get()._replace(amounts=sum_by_element(new, old.owners(), new_codes[old.codes], money.get().amounts))
+
+
+def _recode_quantities(quantities: Deferred[Array], old: Sets, new_codes: Array, new: Sets) -> Array:
+    return sum_by_element(new, old.owners(), new_codes[old.codes], quantities.get())

@@ -68,12 +68,12 @@ class BasketData:
 
 def notes_of(baskets: BasketData) -> list[Note]:
     """All the notes so far. Those on prices join them once the money has been used."""
-    notes: list[str | Note] = []
+    notes: list[Note] = []
     for note in baskets.notes:
         notes += note.get() if isinstance(note, Deferred) else [note]
     if baskets.attributes.money and baskets.attributes.money.done:
         notes += baskets.attributes.money.get().notes
-    return [Note(note.removesuffix(".")) if isinstance(note, str) else note for note in notes]
+    return notes
 
 
 def noted(baskets: BasketData, *notes: AnyNote) -> BasketData:

@@ -13,6 +13,7 @@ from basketry._util.forks import require_polars_threads
 from basketry._util.positions import positions
 from basketry.data import relabelling
 from basketry.data.basket_data import BasketData, holding, iteration_order, noted, notes_of, take_rows
+from basketry.data.lines import lines_of
 from basketry.data.money import sales_by_item, summable_money
 from basketry.data.notes import Note
 from basketry.engine.arrays.sets import Array
@@ -126,6 +127,24 @@ class Baskets:
         """What was paid for each item of each basket, in the order of iteration; None without prices."""
         money = self._data.money
         return None if money is None else money[iteration_order(self._data).codes]
+
+    def lines(self) -> pl.DataFrame:
+        """A row for each item of each basket, in the order of iteration.
+
+        `basket` is the basket's position from 0, and `item` the item's name. `quantity` and `amount` are there where
+        the data gives them, and are totals over the basket's lines of that item.
+
+        Raises:
+            InputError: The quantities or prices cannot be read as numbers.
+
+        Example:
+            >>> import basketry as bk
+            >>> import polars as pl
+            >>> orders = pl.DataFrame({"order": 7, "item": ["tea", "jam"], "qty": [2, 1], "price": [3.5, 4.0]})
+            >>> bk.read(orders).lines().rows()
+            [(0, 'jam', 1.0, 4.0), (0, 'tea', 2.0, 7.0)]
+        """
+        return lines_of(self._data)
 
     def times(self) -> pl.Series | None:
         """The date and time of each row, null where unknown; None without a time column.

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from basketry._util.display import counted, listed
-from basketry.data.attributes import Deferred, recode_money
 from basketry.data.basket_data import BasketData, noted
 from basketry.data.catalogue import Catalogue, is_missing, tidy_key
 from basketry.data.matching import codes_in
@@ -22,10 +21,9 @@ from basketry.errors import SettingError
 
 def recoded(baskets: BasketData, new_codes: Array, catalogue: Catalogue) -> BasketData:
     """The same rows with each item replaced by its new code, or left out for NO_ITEM. Items with one code merge."""
-    sets, money = recoded_copy(baskets.sets, new_codes, len(catalogue)), baskets.attributes.money
-    if money:
-        money = Deferred(recode_money, money, baskets.sets, new_codes, sets)
-    return replace(baskets, sets=sets, catalogue=catalogue, attributes=replace(baskets.attributes, money=money))
+    sets = recoded_copy(baskets.sets, new_codes, len(catalogue))
+    attributes = baskets.attributes.recode(baskets.sets, new_codes, sets)
+    return replace(baskets, sets=sets, catalogue=catalogue, attributes=attributes)
 
 
 def without(baskets: BasketData, items: Any) -> BasketData:

@@ -143,12 +143,9 @@ def as_baskets(source: Any, needs: Needs = "items", **options: Any) -> "BasketDa
     from basketry.data.basket_data import BasketData
     from basketry.data.baskets import Baskets
     from basketry.data.notes import Note
-    from basketry.reading.infer import Guess
 
     baskets = read_for(needs, source, **options)
     for note in [] if isinstance(source, Baskets | BasketData) else baskets.notes:
-        if isinstance(note, Guess):
-            warn(f"{note} (basketry.read takes options, and does not warn.)")
-        elif isinstance(note, Note) and note.is_guess:
+        if isinstance(note, Note) and note.is_guess:
             warn(f"{note.text()} (basketry.read takes options, and does not warn.)")
     return baskets

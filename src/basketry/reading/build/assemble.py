@@ -13,7 +13,7 @@ from basketry.data.attributes import AnyNote, BasketAttributes, Deferred, Money
 from basketry.data.basket_data import BasketData, noted, take_rows
 from basketry.data.bins import Bins
 from basketry.data.catalogue import COLUMN_LEVEL, one_or_many, tidy_key
-from basketry.data.notes import Note
+from basketry.data.notes import Note, Option
 from basketry.data.relabelling import at_level, without
 from basketry.engine.arrays.recoding import NO_ITEM, recode
 from basketry.engine.arrays.sets import Array, Sets, add_item_counts
@@ -42,6 +42,7 @@ class RawBaskets:
     categories: dict[str, Descriptions] = field(default_factory=dict)  # by level, as the order lines gave them
     columns: pa.Array | None = None  # for each label, the column of a table that gave it
     bins: dict[str, Bins] = field(default_factory=dict)  # by the column of a table
+    quantities: Callable[[Sets, Array], Array] | None = None  # called as `money` is
 
 
 def check_size(n_elements: int, source: str) -> None:
@@ -69,14 +70,18 @@ def finish(raw: RawBaskets, source: str, options: ReadOptions) -> BasketData:
     sets, n_repeats = recode(raw.runs, new_codes, len(catalogue))
     notes = [*raw.notes, *naming_notes]
     if n_repeats:
-        notes.append(f"An item counts once in a basket: passed over {counted(n_repeats, 'repeat')}.")
+        notes.append(Note(f"An item counts once in a basket: passed over {counted(n_repeats, 'repeat')}"))
 
     weights = np.ones(sets.size, np.int64) if raw.weights is None else raw.weights
     unwanted = np.zeros(sets.size, bool) if raw.unwanted is None else raw.unwanted
     if raw.weights is not None and (weightless := (weights == 0) & ~unwanted).any():
-        notes.append(f"Left out {counted(weightless.sum(), 'basket')} with a weight of 0.")
+        notes.append(Note(f"Left out {counted(weightless.sum(), 'basket')} with a weight of 0"))
         unwanted = unwanted | weightless
-    attributes = replace(raw.attributes, money=Deferred(raw.money, sets, new_codes) if raw.money else None)
+    attributes = replace(
+        raw.attributes,
+        money=Deferred(raw.money, sets, new_codes) if raw.money else None,
+        quantities=Deferred(raw.quantities, sets, new_codes) if raw.quantities else None,
+    )
     baskets = BasketData(sets, weights, catalogue, notes, source=source, attributes=attributes)
     if raw.weights is None and not n_repeats:  # Then the labels' counts are the items', which saves a pass.
         is_item = new_codes != NO_ITEM
@@ -111,7 +116,7 @@ def narrow(baskets: BasketData, options: ReadOptions, unsold: pa.Array | None = 
     return baskets if options.level is None else at_level(baskets, options.level)
 
 
-def _long_baskets(offsets: Array, weights: Array) -> list[str]:
+def _long_baskets(offsets: Array, weights: Array) -> list[Note]:
     """A remark when a few long baskets supply most of the pairs of items."""
     longest_first = np.bincount(np.diff(offsets), weights)[::-1]
     sizes = np.arange(len(longest_first))[::-1]
@@ -121,8 +126,9 @@ def _long_baskets(offsets: Array, weights: Array) -> list[str]:
     cut = np.searchsorted(pairs, _SHARE_OF_PAIRS * pairs[-1])
     if baskets[cut] > _SHARE_OF_BASKETS * baskets[-1] or sizes[cut] < _LONG_BASKET:
         return []
-    return [
+    fact = (
         f"The {counted(int(baskets[cut]), 'basket')} of {sizes[cut]:,} items or more "
         f"({baskets[cut] / baskets[-1]:.1%} of all) supply {pairs[cut] / pairs[-1]:.0%} of the pairs of items, "
-        f"and so shape most results. max_size={sizes[cut] - 1} leaves them out."
-    ]
+        "and so shape most results"
+    )
+    return [Note(fact, advice=(Option("max_size", int(sizes[cut]) - 1), " leaves them out."))]

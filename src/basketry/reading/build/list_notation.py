@@ -12,14 +12,15 @@ from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
 from basketry.reading.build.assemble import RawBaskets
+from basketry.reading.build.quantities import Counts
 from basketry.reading.infer.column_names import meaning_of
-from basketry.reading.parse.columns import TEXT, Column, blanked, scalar, to_numpy, trimmed
+from basketry.reading.parse.columns import TEXT, Column, blanked, scalar, to_arrow, to_numpy, trimmed
 
 #: A digit right after the colon would make it a time or a scale, as in "1:18 model car".
 _ID = r"^\s*[^\s\d:]* ?#?\d+ ?[:\x{ff1a}](\D|$)"
 #: A capital X is part of a model's name, and "tray 4 x 6" has a size.
 _QUANTITY = r"([^\d\s]|\pL\S*)(?: +\(?x| *\(?×) ?\d+\)?\s*$"
-_ENDS_IN_NUMBER, _ENDS_IN_ONE, _ENDS_IN_ZERO = (rf"[x×] ?{number}\)?\s*$" for number in (r"\d+", "1", "0"))
+_ENDS_IN_NUMBER, _ENDS_IN_ONE = (rf"[x×] ?{number}\)?\s*$" for number in (r"(?P<quantity>\d+)", "1"))
 
 
 def may_have_notation(labels: pa.Array) -> bool:
@@ -50,18 +51,36 @@ def drop_ids(raw: RawBaskets, source: str) -> None:
     _relabel(raw, trimmed(bare), "start", "the id of its basket")
 
 
-def drop_quantities(raw: RawBaskets) -> None:
+def drop_quantities(raw: RawBaskets) -> Counts | None:
     """Take quantities off the items. A pack may be called "eggs x6", so these need one of two signs.
 
     Either most labels have one and some say "x1", or most of the items that have one also come without.
     """
     if not _matches(raw.labels, _ENDS_IN_NUMBER).any():
-        return
+        return None
     labels = trimmed(raw.labels)
     bare, is_counted = pc.replace_substring_regex(labels, _QUANTITY, r"\1"), _matches(labels, _QUANTITY)
     is_always = is_counted.mean() > 1 / 2 and _matches(labels, _ENDS_IN_ONE).any()
-    if is_always or 2 * np.count_nonzero(to_numpy(pc.is_in(bare, labels)) & is_counted) > np.count_nonzero(is_counted):
-        _relabel(raw, blanked(bare, is_counted & _matches(labels, _ENDS_IN_ZERO)), "end", "a quantity")
+    n_also_bare = np.count_nonzero(to_numpy(pc.is_in(bare, labels)) & is_counted)
+    if not is_always and 2 * n_also_bare <= np.count_nonzero(is_counted):
+        return None
+    quantities = _quantities(labels, is_counted, _ENDS_IN_NUMBER)
+    written = quantities[raw.runs.codes]
+    _relabel(raw, blanked(bare, quantities == 0), "end", "a quantity")
+    return _counts(raw.runs, written)
+
+
+def _quantities(labels: pa.Array, is_counted: Array, pattern: str) -> Array:
+    """The quantity that a pattern finds in each of some labels, and 1 for the others."""
+    quantities = np.ones(len(labels))
+    found = pc.extract_regex(labels.filter(to_arrow(is_counted)), pattern).field("quantity")
+    quantities[is_counted] = to_numpy(found.cast(pa.float64()))
+    return quantities
+
+
+def _counts(runs: Sets, quantities: Array) -> Counts:
+    elements = np.flatnonzero(quantities != 1)
+    return Counts(runs.owners()[elements], runs.codes[elements], quantities[elements])
 
 
 def _matches(labels: pa.Array, pattern: str) -> Array:

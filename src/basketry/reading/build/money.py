@@ -1,7 +1,8 @@
-"""What was paid for each item of each basket."""
+"""How many of each item a basket holds, and what was paid for them."""
 
 import contextlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,30 +18,39 @@ from basketry.reading.parse.columns import Column
 from basketry.reading.parse.numbers import column_numbers, currencies_in
 
 
+class _Lines(NamedTuple):
+    """The lines that have a basket and an item, and were not cancelled."""
+
+    positions: Array | slice
+    baskets: Array
+    items: Array
+    quantities: Array
+
+
 @dataclass
 class Sales:
-    """Order lines as codes, kept until someone asks for money."""
+    """Order lines as codes, kept until someone asks for quantities or money."""
 
     run_offsets: Array
     run_baskets: Array
     has_no_id: Array  # for each basket
     cancelled: Array  # positions of lines
     items: Column
-    columns: dict[str, Column]  # "price" or "amount", and "quantity" and "currency" if there are such
+    columns: dict[str, Column]  # those of "quantity", "price", "amount" and "currency" that there are
     wheres: dict[str, str]  # how messages name those columns
     decimal: str | None
     attributes: BasketAttributes
 
+    def quantities(self, sets: Sets, new_codes: Array) -> Array:
+        """The units of each element of `sets`. As with money, a sale that was reversed adds none."""
+        _, baskets, items, quantities = self._lines(new_codes)
+        sold = np.maximum(quantities, 0)
+        sold[self._reversed_sales(baskets, items, quantities)] = 0
+        return sum_by_element(sets, baskets, items, sold)
+
     def money(self, sets: Sets, new_codes: Array) -> Money:
-        baskets = np.repeat(self.run_baskets, np.diff(self.run_offsets))
-        items = new_codes[self.items.codes]
-        usable = (items != NO_ITEM) & ~self.has_no_id[baskets]
-        usable[self.cancelled] = False
-        lines = slice(None) if usable.all() else usable
-        baskets, items = baskets[lines], items[lines]
+        lines, baskets, items, quantities = self._lines(new_codes)
         prices = self._numbers("price" if "price" in self.columns else "amount", lines)
-        quantities = self._numbers("quantity", lines) if "quantity" in self.columns else np.ones(len(items))
-        quantities[np.isnan(quantities)] = 1
 
         notes = []
         if n_unpriced := np.count_nonzero(~np.isfinite(prices) & (quantities > 0)):
@@ -65,6 +75,17 @@ class Sales:
                 )
             )
         return Money(sum_by_element(sets, baskets, items, amounts), notes, self._currencies(baskets, lines))
+
+    def _lines(self, new_codes: Array) -> _Lines:
+        baskets = np.repeat(self.run_baskets, np.diff(self.run_offsets))
+        items = new_codes[self.items.codes]
+        usable = (items != NO_ITEM) & ~self.has_no_id[baskets]
+        usable[self.cancelled] = False
+        lines = slice(None) if usable.all() else usable
+        baskets, items = baskets[lines], items[lines]
+        quantities = self._numbers("quantity", lines) if "quantity" in self.columns else np.ones(len(items))
+        quantities[np.isnan(quantities)] = 1
+        return _Lines(lines, baskets, items, quantities)
 
     def _currencies(self, baskets: Array, lines: Array | slice) -> Array | None:
         """Each basket's currency, from a column of them or else from the signs in its prices."""

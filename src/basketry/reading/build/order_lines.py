@@ -104,8 +104,10 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
             attributes, named=Deferred(_named, items, left_out, labels, lines["described"], bool(options.tidy))
         )
     sales = None
-    if _has_money(schema, lines, ids, offsets, options, notes):
-        wheres: dict[str, str] = {role: schema.where(role) for role in ("price", "amount", "quantity") if role in lines}
+    has_money = _has_money(schema, lines, ids, offsets, options, notes)
+    has_quantities = bool(schema.quantity) and options.needs == "all" and not is_blank(lines["quantity"].values).all()
+    if has_money or has_quantities:
+        wheres = {role: schema.where(role) for role in ("price", "amount", "quantity") if getattr(schema, role)}
         columns = {role: lines[role] for role in (*wheres, "currency") if role in lines}
         sales = Sales(
             offsets.copy(),
@@ -137,10 +139,11 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
         weights,
         descriptions,
         attributes,
-        sales.money if sales else None,
+        sales.money if sales and has_money else None,
         unwanted,
         notes + details.notes(schema),
         categories,
+        quantities=sales.quantities if sales and has_quantities else None,
     )
 
 

@@ -10,6 +10,7 @@ from basketry._util.display import counted, listed
 from basketry.data.attributes import AnyNote
 from basketry.data.basket_data import BasketData, noted, with_catalogue
 from basketry.data.catalogue import Catalogue
+from basketry.data.notes import Note, Option
 from basketry.data.relabelling import with_names
 from basketry.engine.arrays.recoding import NO_ITEM
 from basketry.engine.arrays.sets import Array
@@ -37,15 +38,14 @@ def with_products(baskets: BasketData, products: ProductTable) -> BasketData:
     categories = {**categories, **catalogue.categories}
     if products.category is None or catalogue.categories:
         categories = _broadest_first(categories)
-    roles = [
-        f"{role}={listed(columns)}" for role, columns in (("label", names), ("category", levels)) if len(columns) == 1
-    ]
-    roles += [f"category=[{listed([level for level in categories if level in levels])}]"] if len(levels) > 1 else []
-    notes: list[AnyNote] = [f'Joined {table.name} on "{key}", with {", ".join(roles) or "no column"}.']
+    roles = {"label": names, "category": [level for level in categories if level in levels]}
+    used = tuple(Option.of_columns(role, columns) for role, columns in roles.items() if columns)
+    fact = f'Joined {table.name} on "{key}"'
+    notes: list[AnyNote] = [Note(fact, options=used) if used else Note(f"{fact}, with no column")]
     is_listed = np.isin(np.arange(len(catalogue)), codes)
     if len(missing := np.flatnonzero(~is_listed & (baskets.item_counts > 0))):
         examples = listed(catalogue.column(missing).to_list(), 3)
-        notes.append(f"Kept {counted(len(missing), 'item')} that {table.name} does not list: {examples}.")
+        notes.append(Note(f"Kept {counted(len(missing), 'item')} that {table.name} does not list", f": {examples}"))
     notes += _without_category({level: categories[level] for level in levels}, is_listed & (baskets.item_counts > 0))
 
     baskets = with_catalogue(baskets, replace(catalogue, categories=categories))
@@ -69,9 +69,10 @@ def with_line_categories(
         except InputError as error:  # A usual name alone does not make a column the item's, so it stops nothing.
             if is_asked or heading_key(level) == heading_key(options.level or " "):
                 raise
-            notes.append(f'Passed over "{level}". {error}')
+            notes.append(Note(f'Passed over "{level}"', f". {str(error).removesuffix('.')}"))
     categories = {level: column for level, column in categories.items() if is_asked or column.count()}
-    notes += [f"Took the items' categories from {listed(categories)}."] if categories else []
+    if categories:
+        notes.append(Note(f"Took the items' categories from {listed(categories)}"))
     notes += _without_category(categories, np.ones(len(catalogue), bool))
     return replace(catalogue, categories=categories if is_asked else _broadest_first(categories))
 
@@ -104,4 +105,4 @@ def _without_category(categories: dict[str, pl.Series], is_counted: Array) -> li
     n_without = {
         level: np.count_nonzero(column.is_null().to_numpy() & is_counted) for level, column in categories.items()
     }
-    return [f'Kept {counted(int(n), "item")} with no "{level}".' for level, n in n_without.items() if n]
+    return [Note(f'Kept {counted(int(n), "item")} with no "{level}"') for level, n in n_without.items() if n]

@@ -1,7 +1,6 @@
 """The three layouts in which a row is a basket: lists, one-hot, and a table of categories."""
 
 import functools
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ from basketry.reading.build.assemble import RawBaskets, check_size, count_labels
 from basketry.reading.build.batches import scan
 from basketry.reading.build.details import DETAIL_ROLES, Details, cancelled_note
 from basketry.reading.build.list_notation import drop_ids, drop_quantities, may_have_notation
+from basketry.reading.build.quantities import CountedRows, Counts
 from basketry.reading.build.table import TableValues, keep_categories
 from basketry.reading.infer import samples, whole_table
 from basketry.reading.infer.advice import as_argument
@@ -57,6 +57,14 @@ class RowLabels(NamedTuple):
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
 
+class _Numbers(NamedTuple):
+    """The numbers other than 0 and 1 in one column of a batch of a one-hot table."""
+
+    heading: str
+    rows: Array
+    values: Array
+
+
 class _Part(NamedTuple):
     lengths: Array
     labels: Column
@@ -64,7 +72,7 @@ class _Part(NamedTuple):
     details: Batch
     is_blank: Array
     is_total: Array
-    n_counts: Counter[str]  # for each one-hot column, how many numbers other than 0 and 1 it has
+    numbers: list[_Numbers]
 
 
 def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
@@ -74,11 +82,11 @@ def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
             schema.item = schema.item if schema.split else schema.table.list_columns(schema.item)
     details, labels, table_values = Details.of(first, options), Joiner(), TableValues()
     lengths, unwanted = [np.empty(0, np.int64)], [np.empty(0, bool)]
-    n_elements = n_totals = n_blank = 0
-    n_counts: Counter[str] = Counter()
+    n_elements = n_rows = n_totals = n_blank = 0
+    numbers: list[_Numbers] = []
 
     def add(part: _Part) -> None:
-        nonlocal n_elements, n_totals, n_blank
+        nonlocal n_elements, n_rows, n_totals, n_blank
         n_elements += len(part.labels.codes)
         check_size(n_elements, first.table.name)
         kept = ~part.is_blank
@@ -89,7 +97,10 @@ def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
         else:
             labels.add(part.labels)
         details.add({name: cells.filter(to_arrow(kept)) for name, cells in part.details.items()})
-        n_counts.update(part.n_counts)
+        if part.numbers:
+            new_rows = n_rows + np.cumsum(kept) - 1
+            numbers.extend(some._replace(rows=new_rows[some.rows]) for some in part.numbers)
+        n_rows += len(lengths[-1])
         n_totals += part.is_total.sum()
         n_blank += part.is_blank.sum()
 
@@ -99,15 +110,19 @@ def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
         Sets.from_lengths(np.concatenate(lengths), codes), values, attributes=details.attributes(first, options)
     )
     raw.unwanted = np.concatenate(unwanted)
-    _drop_non_items(raw, first, details, n_counts, options)
+    counts = _drop_non_items(raw, first, details, _as_counts(numbers, raw.labels), options)
     if first.layout == "lists" and options.tidy and is_text(raw.labels) and may_have_notation(raw.labels):
         drop_ids(raw, first.table.name)
-        drop_quantities(raw)
+        counts = drop_quantities(raw)
+    written = Sets(raw.runs.offsets.copy(), raw.runs.codes.copy()) if counts and options.needs == "all" else None
     if first.status and not options.keep_rows and (cancelled := details.cancelled(first)).any():
         raw.unwanted |= cancelled
         raw.notes.append(cancelled_note(first, counted(int(cancelled.sum()), "row")))
     if first.basket and not options.keep_rows:
         _join_rows(raw, schemas, details, options)
+    if written and counts:
+        owners = np.arange(written.size) if details.owners is None else details.owners
+        raw.quantities = CountedRows(written, counts, owners).quantities
     raw.weights = details.weights(first, raw.unwanted) if first.weight else given_weights(options, raw.runs.size)
     if first.layout == "table":
         table_values.name_items(raw, schemas, options)
@@ -142,10 +157,22 @@ def given_weights(options: ReadOptions, n_rows: int) -> Array | None:
     return as_weights(counts, "weight")
 
 
+def _as_counts(numbers: list[_Numbers], labels: pa.Array) -> Counts | None:
+    if not numbers:
+        return None
+    code_of = {str(label): code for code, label in enumerate(labels.to_pylist())}
+    headings, rows, values = zip(*numbers, strict=True)
+    codes = np.repeat(np.array([code_of[heading] for heading in headings], np.uint32), list(map(len, rows)))
+    return Counts(np.concatenate(rows), codes, np.concatenate(values))
+
+
 def _drop_non_items(
-    raw: RawBaskets, schema: TableSchema, details: Details, n_counts: Counter[str], options: ReadOptions
-) -> None:
-    """Now that every row has been read, take out what the whole table shows to be no item."""
+    raw: RawBaskets, schema: TableSchema, details: Details, counts: Counts | None, options: ReadOptions
+) -> Counts | None:
+    """Now that every row has been read, take out what the whole table shows to be no item.
+
+    Returns the counts of what is left, if that has any.
+    """
     if not all(whole_table.leads_rows(details.filled_cells(name), _written_labels(raw)) for name in schema.leading):
         raise InputError(
             f"The first rows of {schema.table.name} start with an id or a date, but later rows do not. If the first "
@@ -153,14 +180,18 @@ def _drop_non_items(
         )
     if schema.layout == "onehot" and schema.table.headed and not options.columns("item"):
         names = list(map(str, raw.labels.to_pylist()))
+        n_counts = count_codes(counts.labels, len(names)) if counts else np.zeros(len(names), int)
         dropped, note = whole_table.non_item_columns(schema, raw.runs, names, n_counts, may_ask=not options.layout)
     elif schema.layout == "lists" and schema.table.is_text and not schema.split:
         dropped, note = whole_table.padding(raw.runs, raw.labels)
     else:
-        return
+        return counts
     if dropped and note:
         raw.runs = raw.runs.keep_elements(~np.isin(raw.runs.codes, dropped))
         raw.notes.append(note)
+        if counts and np.isin(counts.labels, dropped).all():
+            return None
+    return counts
 
 
 def _written_labels(raw: RawBaskets) -> pa.Array:
@@ -171,9 +202,9 @@ def _read_batch(batch: Batch, schema: TableSchema, options: ReadOptions, names: 
     n_rows = len(next(iter(batch.values()), ()))
     is_total = np.zeros(n_rows, bool) if options.keep_rows else _total_rows(batch, schema, n_rows)
     by_column: Batch = {}
-    n_counts: Counter[str] = Counter()
+    numbers: list[_Numbers] = []
     if schema.layout == "onehot":
-        found = _onehot_labels(batch, schema, is_total, n_counts)
+        found, numbers = _onehot_labels(batch, schema, is_total)
     elif schema.layout == "table":
         found, by_column = _table_values(batch, schema, n_rows)
     else:
@@ -196,7 +227,7 @@ def _read_batch(batch: Batch, schema: TableSchema, options: ReadOptions, names: 
         lengths = np.where(emptied, 0, lengths)
     details = [decoded(batch[name]) for name in schema.columns(DETAIL_ROLES)]
     return _Part(
-        lengths, labels, by_column, dict(zip(names, details, strict=True)), blank | is_markup, is_total, n_counts
+        lengths, labels, by_column, dict(zip(names, details, strict=True)), blank | is_markup, is_total, numbers
     )
 
 
@@ -255,18 +286,17 @@ def _list_labels(cells: pa.Array, name: str, schema: TableSchema) -> RowLabels:
     return RowLabels(lengths, Column(labels.codes, whole(labels.values)))
 
 
-def _onehot_labels(batch: Batch, schema: TableSchema, is_total: Array, n_counts: Counter[str]) -> RowLabels:
-    """The headings of the marked cells. Each column's numbers other than 0 and 1 are counted in `n_counts`."""
-    rows = []
-    for name in schema.item:
+def _onehot_labels(batch: Batch, schema: TableSchema, is_total: Array) -> tuple[RowLabels, list[_Numbers]]:
+    """The headings of the marked cells, and those marks that are not 1."""
+    headings = _heading_labels([schema.table.headings[name] for name in schema.item])
+    rows, numbers = [], []
+    for name, heading in zip(schema.item, headings.to_pylist(), strict=True):
         counts = _counts(batch[name], name, schema)
         rows.append(marked := np.flatnonzero(counts if counts.dtype == bool else counts > 0))
-        if counts.dtype != bool:
-            n_counts[str(schema.table.headings[name])] += int(np.count_nonzero(~is_total[marked[counts[marked] != 1]]))
+        if counts.dtype != bool and len(counted_rows := marked[(counts[marked] != 1) & ~is_total[marked]]):
+            numbers.append(_Numbers(str(heading), counted_rows, counts[counted_rows]))
     codes = np.repeat(np.arange(len(rows), dtype=np.uint32), [len(some) for some in rows])
-    return _interleave(
-        rows, Column(codes, _heading_labels([schema.table.headings[name] for name in schema.item])), len(is_total)
-    )
+    return _interleave(rows, Column(codes, headings), len(is_total)), numbers
 
 
 def _heading_labels(headings: list[Any]) -> pa.Array:
@@ -285,7 +315,7 @@ def _counts(cells: pa.Array, name: str, schema: TableSchema) -> Array:
             f'Column "{name}" of {schema.table.name} holds {listed([values[counts.index(None)].as_py()])}, but a '
             f'one-hot cell is yes, no or a count. If the column is no item, pass keep="{name}".'
         )
-    return np.array(counts, bool if set(counts) <= {0, 1} else np.float32)[codes]
+    return np.array(counts, bool if set(counts) <= {0, 1} else np.float64)[codes]
 
 
 def _table_values(batch: Batch, schema: TableSchema, n_rows: int) -> tuple[RowLabels, Batch]:

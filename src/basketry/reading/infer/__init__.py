@@ -4,7 +4,3 @@ One rule governs every guess. Names, types and known formats may decide. A guess
 join or multiply data must hold for the whole table, and otherwise the user is asked. So the first rows only propose
 a schema (`header`, `layout`, `roles`), and `whole_table` and `basket_ids` judge once every row has been read.
 """
-
-
-class Guess(str):
-    """A note on a guess that changed the data. It becomes a warning where nobody would see the notes."""

@@ -1,7 +1,5 @@
 """The guesses that drop or multiply data, each of which is judged on every row of a table."""
 
-from collections import Counter
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -57,12 +55,13 @@ def padding(rows: Sets, labels: pa.Array) -> tuple[list[int], Note | None]:
 
 
 def non_item_columns(
-    schema: TableSchema, rows: Sets, names: list[str], n_counts: Counter[str], *, may_ask: bool
+    schema: TableSchema, rows: Sets, names: list[str], counted: Array, *, may_ask: bool
 ) -> tuple[list[int], Note | None]:
     """The columns of a one-hot table that are totals, or measurements among yes and no, and a note on them.
 
-    `rows` hold positions in `names`, and `n_counts` says how many numbers other than 0 and 1 each column has.
+    `rows` hold positions in `names`, and `counted` says how many numbers other than 0 and 1 each column has.
     """
+    n_counts = dict(zip(names, counted.tolist(), strict=True))
     if not any(n_counts[name] or says_total(name, or_all=True) for name in names):
         return [], None
     n_marked = dict(zip(names, count_codes(rows.codes, len(names)).tolist(), strict=True))

@@ -1,0 +1,23 @@
+"""Baskets as order lines again."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basketry.data.basket_data import BasketData, iteration_order
+
+
+def lines_of(baskets: BasketData) -> pl.DataFrame:
+    """What `Baskets.lines` gives."""
+    order = iteration_order(baskets)
+    elements = order.codes
+    columns: dict[str, Any] = {
+        "basket": order.owners().astype(np.int64),
+        "item": baskets.catalogue.column(baskets.sets.codes[elements]),
+    }
+    if baskets.attributes.quantities:
+        columns["quantity"] = baskets.attributes.quantities.get()[elements]
+    if baskets.money is not None:
+        columns["amount"] = baskets.money[elements]
+    return pl.DataFrame(columns)
