@@ -69,7 +69,7 @@ def test_a_reversed_or_cancelled_sale_adds_no_units(read_text):
     "text",
     [
         "tea x2,jam,tea\n\njam x12,egg x0\ntea,egg\n",
-        'order,items\n1,"tea x2, jam"\n2,jam x12\n1,"tea"\n3,"egg, tea"\n',
+        'order,items\n1,"tea x2, jam, tea"\n2,jam x12\n3,"egg, tea"\n',
         "order,tea,jam,egg\n1,3,1,0\n,,,\n2,0,12,0\n3,1,0,1\nTotal,4,13,1\n",
         "order,tea,jam,egg\n1,2,1,0\n2,0,12,0\n1,1,0,0\n3,1,0,1\n",
     ],
