@@ -137,3 +137,74 @@ def test_orange_tab(write, text, wanted):
 def test_orange_header_in_a_csv_file_with_weights(read_text):
     baskets = read_text("egg,ham,n\ndiscrete,discrete,continuous\n,,weight\n1,0,3\n1,1,2\n")
     assert (baskets.labels, baskets.count(["egg"])) == (["egg", "ham"], 5)
+
+
+def test_declared_names_keep_their_case(read_text, write):
+    genes = arff({"gene": "{AA,Aa,aa}", "kind": "{Rose,rose}"}, ["AA,Rose", "Aa,rose", "aa,rose"])
+    assert read_text(genes).labels == ["gene=AA", "gene=Aa", "gene=aa", "kind=Rose", "kind=rose"]
+    flags = arff({"Tea": "{t}", "tea": "{t}", "gene": "{AA,Aa}"}, ["t,?,AA", "?,t,Aa"])
+    assert list(read_text(flags)) == [["Tea", "gene=AA"], ["gene=Aa", "tea"]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["t 'a b' 1", "? c 2"],
+        ["t,'a b',1,", "?,c,2,"],
+        ["t, 'a b' 1 ,", "?\tc,,2"],
+        ["{0 t 1 'a b' 2 1}", "{0 ?, 1 c, 2 2,}"],
+    ],
+)
+@pytest.mark.parametrize("values", ["{c, 'a b'}", "{c 'a b'}", "{c,'a b',}"])
+def test_arff_with_spaces_or_spare_commas(read_text, values, rows):
+    baskets = read_text(arff({"tea": "{t}", "kind": values, "n": "real"}, rows), layout="table")
+    assert list(baskets) == [["kind=a b", "n=1", "tea=t"], ["kind=c", "n=2"]]
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "wanted"),
+    [
+        ("dd/MM/yyyy", "01/02/2024", "2024-02-01 00:00:00"),
+        ('"MM/dd/yy hh:mm a"', "'01/02/24 03:30 PM'", "2024-01-02 15:30:00"),
+        ("\"yyyy-dd-MM'T'HH:mm:ssZ\"", "2024-01-02T23:30:00-0500", "2024-02-01 23:30:00"),
+        ("'ddMMyyyy'", "20122011", "2011-12-20 00:00:00"),
+        ("", "2024-01-02T08:00:00", "2024-01-02 08:00:00"),
+        ("yyyy-MM-dd", "'2024-01-02 08:00'", "2024-01-02 08:00:00"),
+    ],
+)
+@pytest.mark.parametrize("name", ["date", "seen"])
+def test_arff_dates_are_read_as_declared(read_text, name, declared, cell, wanted):
+    flags = arff({name: f"date {declared}", "tea": "{t}", "jam": "{t}"}, [f"{cell},t,t", "?,t,?"])
+    lines = arff({name: f"date {declared}", "order": "real", "item": "string"}, [f"{cell},1,tea", "?,2,tea"])
+    for text in flags, lines:
+        assert list(map(str, read_text(text).times())) == [wanted, "None"]
+
+
+def test_spmf_items_that_share_a_name_stay_apart(write):
+    baskets = bk.read(write("@ITEM=1=tea\n@ITEM=2=Tea\n@ITEM=3=jam\n@ITEM=4=5\n1 3\n2 4 5\n", "s.txt"))
+    assert list(baskets) == [["jam", "tea (1)"], ["5", "5 (4)", "Tea (2)"]]
+    with pytest.raises(bk.InputError, match='item 1 two names: "jam", "tea"'):
+        bk.read(write("@ITEM=1=tea\n1\n@ITEM=1=jam\n1\n", "s.txt"))
+
+
+@pytest.mark.parametrize("text", ["5|{0}\n3 1|{1}\n", "@ITEM=9=x\r\n5|{0}\r\n3 1 | {1}", "5:2:2:{0}\n3 1:9:4 5:{1}\n"])
+def test_spmf_timestamps(write, text):
+    counted, timed = (bk.read(write(text.format(*times), "s.txt")) for times in [(1, 2), (1704067200, 1704153600)])
+    assert list(counted) == list(timed) == [["5"], ["1", "3"]]
+    assert counted.times() is None
+    assert [time.day for time in timed.times()] == [1, 2]
+
+
+@pytest.mark.parametrize("header", ["sun rain\td\n\tclass", "sun rain\tgolf chess\n\t", "sun rain\td\n\t"])
+def test_an_undeclared_value_under_oranges_header_is_named(write, header):
+    with pytest.raises(bk.InputError, match=r'"sky".*holds "snow", but declares only "sun", "rain"'):
+        bk.read(write(f"sky\tplay\n{header}\nsun\tgolf\nsnow\tchess\n", "t.tab"))
+
+
+@pytest.mark.parametrize("options", [{}, {"layout": "table"}, {"keep": "name"}])
+def test_oranges_meta_attributes_are_no_items(write, options):
+    header = "sky\tplay\tname\tgroup\tcustomer\nd\td\tstring\td\td\n\tclass\t\tmeta\tmeta\n"
+    baskets = bk.read(write(header + "sun\tgolf\tAnn\ta\tx\nrain\tchess\tBo\tb\tx\n", "t.tab"), **options)
+    assert list(baskets) == [["play=golf", "sky=sun"], ["play=chess", "sky=rain"]]
+    assert baskets.details["name"].to_list() == ["Ann", "Bo"]
+    assert baskets.customers().tolist() == [0, 0]

@@ -31,7 +31,7 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 _SPREADSHEET_EPOCH = (datetime.datetime(1899, 12, 30) - _EPOCH).total_seconds()
 _DAY_SECONDS = 86_400
 #: The numbers taken for a spreadsheet's days (1954 to 2119), and for Unix seconds (1979 to 2128).
-_SPREADSHEET_DAYS, _UNIX_SECONDS = (20_000, 80_000), (3e8, 5e9)
+_SPREADSHEET_DAYS, UNIX_SECONDS = (20_000, 80_000), (3e8, 5e9)
 _COMPACT_DATE = re.compile(r"(19|20)\d{6}")  # as in 20240131
 _NUMBER = re.compile(r"\d+(\.\d*)?")
 
@@ -127,7 +127,7 @@ def _number_as_time(number: float) -> float | None:
     """A spreadsheet's day number, or Unix time in seconds or milliseconds. Their likely ranges do not meet."""
     if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
         return round(number * _DAY_SECONDS) + _SPREADSHEET_EPOCH
-    return next((number / unit for unit in (1, 1000) if _UNIX_SECONDS[0] < number / unit < _UNIX_SECONDS[1]), None)
+    return next((number / unit for unit in (1, 1000) if UNIX_SECONDS[0] < number / unit < UNIX_SECONDS[1]), None)
 
 
 def _clock_seconds(text: str, where: str) -> float:

@@ -22,9 +22,11 @@ from basketry.reading.sources.text import File
 _COMMENT = rf"({STRING_LITERAL})|%.*"
 #: A value up to its comma. In a sparse row, the position of its attribute comes first.
 _CELL = rf"(?:\s*\{{?\s*(?:\d+\s+)?(?:{STRING_LITERAL}))?[^,]*"
-_ATTRIBUTE = re.compile(rf"@attribute\s+({STRING_LITERAL}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+).*", re.IGNORECASE)
+#: A value as Weka reads it: any run of spaces and commas ends it.
+_WORD = rf"(?:{STRING_LITERAL}|[^\s,]+)"
+_ATTRIBUTE = re.compile(rf"@attribute\s+({STRING_LITERAL}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)(.*)", re.IGNORECASE)
 _DATA_MARK = re.compile(rb"(?im)(?:^|\r)[ \t]*@data\b")
-_KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "text", "date": "text"}
+_KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "text"}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 #: Characters that no text holds: one stands between cells, and the other starts each cell of a sparse row.
 _BETWEEN, _SPARSE = "\x1f", "\x1e"
@@ -33,8 +35,18 @@ _UNSTATED, _EMPTY_ROW, _INVALID = -1, -2, -3
 
 
 def open_arff(file: File, options: ReadOptions) -> Table:
-    attributes, blocks = _read_header(file)
-    rows, cells = join_rows(map(_split_block, blocks))
+    """Values are parted by commas, as most programs write them; failing that, by Weka's own rule."""
+    try:
+        table, is_sparse = _read(file, by_spaces=False)
+    except InputError:
+        table, is_sparse = _read(file, by_spaces=True)
+    return in_declared_layout(table, options, is_sparse=is_sparse)
+
+
+def _read(file: File, *, by_spaces: bool) -> tuple[AttributeTable, bool]:
+    """The table, and whether it has sparse rows."""
+    attributes, blocks = _read_header(file, by_spaces)
+    rows, cells = join_rows(_split_block(block, by_spaces) for block in blocks)
     places, texts = zip(*map(_place_and_text, cells), strict=True) if cells else ((), ())
     stated = np.array(places, np.int64)[rows.codes]
     owners, lengths = rows.owners(), rows.lengths()
@@ -56,35 +68,37 @@ def open_arff(file: File, options: ReadOptions) -> Table:
     if (has_one_value[rows.codes] & ~written.blanks()).any():
         for attribute in itertools.compress(attributes, has_one_value):
             attribute.omitted = None
-    return in_declared_layout(AttributeTable(file, attributes, rows, written), options, is_sparse=not is_dense.all())
+    return AttributeTable(file, attributes, rows, written), not is_dense.all()
 
 
-def _read_header(file: File) -> tuple[list[Attribute], Iterator[bytes]]:
+def _read_header(file: File, by_spaces: bool) -> tuple[list[Attribute], Iterator[bytes]]:
     """The attributes, and the blocks of text after `@data`."""
     attributes = []
     blocks = file.blocks()
     for block in blocks:
         header, *data = _DATA_MARK.split(block, maxsplit=1)
         lines = (re.sub(_COMMENT, r"\1", line.decode()).strip() for line in header.splitlines())
-        attributes += [_attribute(line, file) for line in lines if line.lower().startswith("@attribute")]
+        attributes += [_attribute(line, file, by_spaces) for line in lines if line.lower().startswith("@attribute")]
         if data and attributes:
             return attributes, itertools.chain(data, blocks)
     raise InputError(f"Cannot read {file.name} as ARFF: it needs @attribute lines and then a @data line.")
 
 
-def _attribute(line: str, file: File) -> Attribute:
+def _attribute(line: str, file: File, by_spaces: bool) -> Attribute:
     parts = _ATTRIBUTE.fullmatch(line)
     if parts and parts[2].startswith("{"):
-        values = [_unquoted(cell) for cell in re.findall(_CELL, parts[2][1:-1]) if cell.strip()]
+        values = [_unquoted(cell) for cell in re.findall(_WORD if by_spaces else _CELL, parts[2][1:-1]) if cell.strip()]
         known = [value for value in values if value is not None]
         return Attribute(_unquoted(parts[1]) or "?", "nominal", known, omitted=values[0] if values else None)
+    if parts and parts[2].lower() == "date":
+        return Attribute(_unquoted(parts[1]) or "?", "date", date_format=_unquoted(parts[3]))
     if parts and (kind := _KINDS.get(parts[2].lower())):
         name = _unquoted(parts[1]) or "?"
         return Attribute(name, "numeric", omitted="0") if kind == "numeric" else Attribute(name, "text")
     raise InputError(f'{file.name} has an attribute that is not nominal, numeric, string or date: "{line}".')
 
 
-def _split_block(block: bytes) -> tuple[Sets, pa.Array]:
+def _split_block(block: bytes, by_spaces: bool) -> tuple[Sets, pa.Array]:
     """The rows of a block, as positions among their cells as written."""
     lines = to_arrow([line.decode() for line in block.splitlines()], pl.String)
     if b"%" in block:
@@ -94,7 +108,11 @@ def _split_block(block: bytes) -> tuple[Sets, pa.Array]:
     is_sparse = pc.starts_with(lines, "{")
     lines = pc.if_else(is_sparse, pc.utf8_trim(lines, "{}"), lines)
     sep = "\t" if b"," not in block and b"{" not in block else ","
-    if b"'" in block or b'"' in block:
+    if by_spaces:
+        dense = pc.replace_substring_regex(lines, rf"[\s,]*({_WORD})[\s,]*", rf"\1{_BETWEEN}")
+        sparse = pc.replace_substring_regex(lines, rf"[\s,]*({_WORD})[\s,]*({_WORD})?[\s,]*", rf"\1 \2{_BETWEEN}")
+        lines, sep = pc.utf8_rtrim(pc.if_else(is_sparse, sparse, dense), _BETWEEN), _BETWEEN
+    elif b"'" in block or b'"' in block:
         lines, sep = pc.replace_substring_regex(lines, f"({_CELL}){sep}".replace(",", sep), rf"\1{_BETWEEN}"), _BETWEEN
     lists = pc.split_pattern(lines, sep)
     codes, values = Column.encode(lists.flatten())

@@ -7,6 +7,7 @@ The declared types decide the layout, unless the options or the names of the col
 """
 
 import functools
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -16,6 +17,7 @@ import polars as pl
 import pyarrow as pa
 
 from basketry._util.display import listed
+from basketry.data.catalogue import tidy_key
 from basketry.data.notes import Note
 from basketry.engine.arrays.sets import Array, Sets, stable_order
 from basketry.errors import InputError
@@ -23,6 +25,7 @@ from basketry.reading.infer.column_names import heading_key, meaning_of
 from basketry.reading.infer.table import Batch, BatchLoader, Table
 from basketry.reading.options import ReadOptions
 from basketry.reading.parse.columns import Column, to_arrow, whole
+from basketry.reading.parse.java_dates import in_iso_form
 from basketry.reading.parse.numbers import as_count
 from basketry.reading.sources.frames import MemoryTable
 from basketry.reading.sources.text import File
@@ -38,15 +41,15 @@ class Attribute:
     """A column as its file declares it."""
 
     name: str
-    kind: Literal["nominal", "numeric", "text", "basket"]  # A basket has items with spaces between them.
+    kind: Literal["nominal", "numeric", "text", "date", "basket"]  # A basket has items with spaces between them.
     values: Sequence[str] = ()  # the values that a nominal attribute may have, if the file lists them
     omitted: str | None = None  # the value of a cell that a row leaves out
+    date_format: str | None = None  # in Java's notation
+    is_meta: bool = False  # whether the file says that it describes its row, and is not to be mined
 
 
 class AttributeTable(Table):
     """The attributes as columns. Only the cells that the file writes are held."""
-
-    is_tidy = True
 
     def __init__(self, file: File, attributes: list[Attribute], rows: Sets, cells: Column) -> None:
         """`rows` has the position of each written cell's attribute, and `cells` its text, or null if it is missing."""
@@ -62,6 +65,10 @@ class AttributeTable(Table):
             name: (owners, self._typed(name, Column(codes, cells.values), len(owners) < rows.size))
             for name, (owners, codes) in zip(self.columns, by_attribute, strict=True)
         }
+        # Where the file itself tells "Aa" from "aa", they are no two spellings of one thing.
+        nominal = [name for name, attribute in self.attributes.items() if attribute.kind == "nominal"]
+        declared = [self.attributes[name].values or self.written[name][1].values.to_pylist() for name in nominal]
+        self.is_tidy = not any(map(_tidy_alike, [self.columns, *declared]))
 
     def head(self, n_rows: int) -> dict[str, list[Any]]:
         return {name: cells.to_pylist() for name, cells in self._read(self.columns, 0, n_rows).items()}
@@ -91,6 +98,8 @@ class AttributeTable(Table):
                 f'Attribute "{name}" of {self.name} holds {listed(sorted(undeclared), 3)}, '
                 f"but declares only {listed(attribute.values, 10)}."
             )
+        if attribute.date_format:
+            texts = self._dates(name, texts, attribute.date_format)
         values = to_arrow(texts, pl.String)
         if attribute.kind != "numeric":
             return Column(used.codes, values)
@@ -100,23 +109,43 @@ class AttributeTable(Table):
         except pa.ArrowInvalid as error:
             raise InputError(f'Attribute "{name}" of {self.name} is declared as numeric: {error}.') from None
 
+    def _dates(self, name: str, texts: list[str | None], date_format: str) -> list[str | None]:
+        """Dates never stop plain mining, so those that do not fit their format are left to be read as any others."""
+        try:
+            return in_iso_form(texts, date_format)
+        except (ValueError, re.error) as error:
+            fact = f'Could not use the date format that {self.name} declares for "{name}"'
+            self.notes.append(Note(fact, f": {error}", is_guess=True))
+            return texts
+
+
+def _tidy_alike(labels: Sequence[str | None]) -> bool:
+    """Whether tidying would merge any of some labels."""
+    distinct = set(filter(None, labels))
+    return len(set(map(tidy_key, distinct))) < len(distinct)
+
 
 def in_declared_layout(table: AttributeTable, options: ReadOptions, *, is_sparse: bool = False) -> Table:
     """The table in the form that its declared types call for. The numbers of a sparse file are counts of items."""
-    meanings = {name: meaning_of(name) for name in table.columns}
+    _name_the_date(table, table.attributes)
+    meanings = {name: meaning_of(name) or table.meanings[name] for name in table.columns}
     flags = {name for name in table.columns if _marks_an_item(table, name, is_sparse and meanings[name] is None)}
     named = {meaning for name, meaning in meanings.items() if name not in flags}
     is_lines = "basket" in named and bool(named & {"item", "item code"})
     given = options.all_columns()
     has_positions = not all(isinstance(name, str) for name in given)
+    if options.layout in ("table", "onehot") and not options.columns("item"):
+        _set_meta_aside(table, options)
     if is_lines or has_positions or options.layout not in (None, "lists") or options.columns("item"):
         return table
     about_rows = {name for name, meaning in meanings.items() if meaning in _ABOUT_ROWS} - flags
     about_rows |= {name for name in table.columns if heading_key(name) in map(heading_key, given)}
     free = {name: attribute.kind for name, attribute in table.attributes.items() if name not in about_rows}
     flags -= about_rows
-    if "basket" not in free.values() and len(flags) <= sum(kind != "text" for kind in free.values()) / 2:
+    if "basket" not in free.values() and len(flags) <= sum(kind not in ("text", "date") for kind in free.values()) / 2:
         table.is_categories = "nominal" in free.values()
+        if table.is_categories:
+            _set_meta_aside(table, options)
         return table
 
     mined = {name for name, kind in free.items() if name in flags or kind in ("nominal", "basket")}
@@ -127,8 +156,31 @@ def in_declared_layout(table: AttributeTable, options: ReadOptions, *, is_sparse
     items, column_of = _items_by_row(table, mined, flags)
     cells = [items, *(table.column(name, 0, table.n_rows).cells() for name in others)]
     baskets = baskets_table(table.name, table.notes, cells, others)
-    baskets.column_of = column_of
+    baskets.column_of, baskets.is_tidy = column_of, table.is_tidy
+    _name_the_date(baskets, table.attributes)
     return baskets
+
+
+def _name_the_date(table: Table, attributes: dict[str, Attribute]) -> None:
+    """The only attribute of the type date is the time of its row, whatever it is called."""
+    dates = [name for name, attribute in attributes.items() if attribute.kind == "date"]
+    if len(dates) == 1 and "date" not in table.meanings.values() and table.meanings[dates[0]] is None:
+        table.meanings[dates[0]] = "date"
+
+
+def _set_meta_aside(table: AttributeTable, options: ReadOptions) -> None:
+    """Keep the meta attributes that have no other role beside the baskets, where they give no items."""
+    given = options.all_columns()
+    keys = set(map(heading_key, given))
+    metas = [
+        name
+        for position, (name, attribute) in enumerate(table.attributes.items())
+        if attribute.is_meta and heading_key(name) not in keys and position not in given
+    ]
+    if options.customer is None:
+        options.customer = next((name for name in metas if table.meanings[name] == "customer"), None)
+    if kept := [name for name in metas if name != options.customer]:
+        options.keep = [*options.columns("keep"), *kept]
 
 
 def baskets_table(name: str, notes: list[Note], cells: list[pa.Array], other_headings: Sequence[str] = ()) -> Table:

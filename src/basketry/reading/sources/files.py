@@ -30,8 +30,9 @@ _ARFF_START = re.compile(rb"(\s*%[^\r\n]*+)*+\s*@relation\s", re.IGNORECASE)
 _SPMF_START = re.compile(
     rb"""(\s*(?!@ITEM=|@CONVERTED_FROM_)[@\#%][^\r\n]*+)*+\s*  # comments
     ( @ITEM= | @CONVERTED_FROM_
-    | \d+ (\ \d+)+ :-?[\d.]+: -?[\d.]+ (\ -?[\d.]+)+ \ *[\r\n]  # items with utilities
-    | \d+ :(?P<utility>-?[\d.]+):(?P=utility) \ *[\r\n]
+    | \d+ (\ \d+)+ :-?[\d.]+: -?[\d.]+ (\ -?[\d.]+)+ (:\d+)? \ *[\r\n]  # items with utilities, and perhaps a time
+    | \d+ :(?P<utility>-?[\d.]+):(?P=utility) (:\d+)? \ *[\r\n]
+    | (\d++ \ *+ \| \d++ \s++)*+ \d+ (\ \d+)+ \ * \| \d+ \ *[\r\n]  # items with a time; "1|5" could be an order line
     | (\d[\d\ ]*\ -1\ )+ -2\s  # a sequence
     )""",
     re.VERBOSE,

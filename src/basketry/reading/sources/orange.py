@@ -38,6 +38,8 @@ _KINDS: dict[str, Any] = {
 #: A cell of the third line.
 _FLAGS = re.compile(r"\s*((class|meta|weight|ignore|[cmwi]|\S+=(\\ |\S)*)(\s+|$))*")
 _HEADER_ROWS = 3
+#: The share of cells that must hold a listed value, under a header with no other sign and with one.
+_SHARES_THAT_FIT = (0.9, 0.5)
 _MISSING = ("", "?", "~")
 
 
@@ -63,13 +65,7 @@ def open_tab(file: File, options: ReadOptions) -> Table | None:
     if not (header and body and all(_FLAGS.fullmatch(flags) for _, _, flags in header)):
         return None
     attributes = [_attribute(*(cell.strip() for cell in column)) for column in header]
-    has_type_word = any(kind.strip() in _KINDS for _, kind, _ in header if kind.strip())
-    fits = (
-        not attribute.values or cell.strip() in (*attribute.values, *_MISSING)
-        for row in body
-        for attribute, cell in zip(attributes, row, strict=False)
-    )
-    if not ((has_type_word or any(attribute.values for attribute in attributes)) and all(fits)):
+    if not _is_header(header, attributes, body):
         return None
 
     rows, cells = _read_rows(file, sep, n_header_bytes)
@@ -93,10 +89,30 @@ def open_tab(file: File, options: ReadOptions) -> Table | None:
     return in_declared_layout(table, options)
 
 
+def _is_header(header: list[tuple[str, ...]], attributes: list[Attribute], body: list[list[str]]) -> bool:
+    """Whether three rows declare attributes. They could also be plain rows, of which the third is blank.
+
+    Rows that hold the listed values bear a header out. The plainer its other signs, the fewer of them need to.
+    """
+    has_type_word = any(kind.strip() in _KINDS for _, kind, _ in header if kind.strip())
+    has_flag = any(flags.strip() for _, _, flags in header)
+    lists = [attribute.values for attribute in attributes if attribute.values]
+    if not (has_type_word or lists):
+        return False
+    fits = [
+        cell.strip() in attribute.values
+        for row in body
+        for attribute, cell in zip(attributes, row, strict=False)
+        if attribute.values and cell.strip() not in _MISSING
+    ]
+    n_signs = has_type_word + has_flag + all(len(values) > 1 for values in lists)
+    return n_signs >= len(_SHARES_THAT_FIT) or sum(fits) >= _SHARES_THAT_FIT[n_signs] * len(fits)
+
+
 def _attribute(name: str, kind: str, flags: str) -> Attribute:
-    """A meta attribute or a weight describes its row and is no item, so it is taken for text."""
-    if kind != "basket" and {"m", "meta", "w", "weight"} & set(flags.split()):
-        return Attribute(name, "text")
+    """A meta attribute or a weight describes its row and is no item, so it is taken for text. Strings are meta."""
+    if kind != "basket" and ({"m", "meta", "w", "weight"} & set(flags.split()) or kind in ("s", "string", "text")):
+        return Attribute(name, "text", is_meta=True)
     if kind in _KINDS:
         return Attribute(name, _KINDS[kind])
     return Attribute(name, "nominal", [value.replace("\\ ", " ") for value in re.split(r"(?<!\\) +", kind)])

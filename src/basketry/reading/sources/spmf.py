@@ -1,16 +1,21 @@
-"""SPMF's additions to lines of numbered items: names for the numbers, and utilities after the items."""
+"""SPMF's additions to lines of numbered items: names for the numbers, and utilities or a time after the items."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 
+from basketry._util.display import counted, listed
+from basketry.data.catalogue import tidy_key
 from basketry.data.notes import Note
 from basketry.engine.arrays.sets import Sets
 from basketry.errors import InputError
 from basketry.reading.infer.table import Table
 from basketry.reading.options import ReadOptions
+from basketry.reading.parse.columns import to_arrow
+from basketry.reading.parse.dates import UNIX_SECONDS
 from basketry.reading.sources.attributes import as_lists, baskets_table
 from basketry.reading.sources.csv import join_rows, split_rows
 from basketry.reading.sources.text import File
@@ -19,12 +24,17 @@ _NAME = re.compile(rb"(?m)^@ITEM=(-?\d+)=(.*)")
 _COMMENT = re.compile(rb"(?m)^[@#%].*\n")
 #: What follows the items in `1 2:35:15 20`: the utility of the basket, then that of each item.
 _UTILITIES = re.compile(rb"(?m):-?[\d.]+:[-\d.Ee ]*$")
+#: The time at the end of `1 2|7`, or of `1 2:35:15 20:7` once its last colon is a bar.
+_TIME = re.compile(rb"(?m)\| *(\d{1,18}) *$")
+_TIME_AFTER_UTILITIES = re.compile(rb"(?m)(:-?[\d.]+:[-\d.Ee ]*+):(?=\d+ *$)")
+_THREE_COLONS = re.compile(rb"\s*+(?:[^:\n]*+:){3}")
 #: In a file of sequences, the first of these ends each basket and the second each line.
 _SEQUENCE_MARKS = ("-1", "-2")
 
 
 def open_spmf(file: File, options: ReadOptions) -> Table:
-    names: dict[str, str] = {}
+    named: set[tuple[bytes, bytes]] = set()
+    times: list[int] = []
     n_with_utilities = 0
 
     def split_blocks() -> Iterator[tuple[Sets, pa.Array]]:
@@ -32,8 +42,13 @@ def open_spmf(file: File, options: ReadOptions) -> Table:
         for block in file.blocks():
             block = block.replace(b"\r", b"\n")
             if any(mark in block for mark in b"@#%"):
-                names.update((number.decode(), name.decode().strip()) for number, name in _NAME.findall(block))
+                named.update((number, name.strip()) for number, name in _NAME.findall(block))
                 block = _COMMENT.sub(b"", block)
+            if _THREE_COLONS.match(block):
+                block = _TIME_AFTER_UTILITIES.sub(rb"\1|", block)
+            if b"|" in block:
+                times.extend(map(int, _TIME.findall(block)))
+                block = _TIME.sub(b"", block)
             block, n_found = _UTILITIES.subn(b"", block)
             n_with_utilities += n_found
             if block:
@@ -52,8 +67,36 @@ def open_spmf(file: File, options: ReadOptions) -> Table:
         )
     rows = rows.keep_elements(np.array([number not in ("", *_SEQUENCE_MARKS) for number in numbers], bool)[rows.codes])
     rows = rows.take(np.flatnonzero(rows.lengths()))
-    if names:
-        file.notes.append(Note(f"Named the items of {file.name} by its @ITEM lines"))
+    items = as_lists(rows, _labels(numbers, named, file) if named else numbers)
     if n_with_utilities:
         file.notes.append(Note(f"Passed over the utilities after the items of {file.name}"))
-    return baskets_table(file.name, file.notes, [as_lists(rows, [names.get(number) or number for number in numbers])])
+    if len(times) == rows.size > 0 and UNIX_SECONDS[0] < min(times) <= max(times) < UNIX_SECONDS[1]:
+        return baskets_table(file.name, file.notes, [items, to_arrow(times)], ["timestamp"])
+    if times:
+        file.notes.append(Note(f"Passed over the timestamps after the items of {file.name}"))
+    return baskets_table(file.name, file.notes, [items])
+
+
+def _labels(numbers: list[str], named: set[tuple[bytes, bytes]], file: File) -> list[str]:
+    """The name of each number. Numbers that share a name stay different items, and have the number added to it."""
+    names: dict[str, str] = {}
+    for number, name in sorted((number.decode(), name.decode()) for number, name in named if name):
+        if names.setdefault(number, name) != name:
+            raise InputError(
+                f"{file.name} gives item {number} two names: {listed([names[number], name])}. "
+                "If it was joined from files that number their items differently, pass those files."
+            )
+    file.notes.append(Note(f"Named the items of {file.name} by its @ITEM lines"))
+    labels = {number: names.get(number, number) for number in numbers}
+    extended: set[str] = set()
+    while shared := [number for number in _sharing_a_label(labels) if number in names]:
+        labels |= {number: f"{labels[number]} ({number})" for number in shared}
+        extended.update(shared)
+    if extended:
+        file.notes.append(Note(f"Added the number to the name of {counted(len(extended), 'item')} that shared one"))
+    return [labels[number] for number in numbers]
+
+
+def _sharing_a_label(labels: dict[str, str]) -> list[str]:
+    uses = Counter(map(tidy_key, labels.values()))
+    return [number for number, label in labels.items() if uses[tidy_key(label)] > 1]
