@@ -113,8 +113,8 @@ def test_the_sheet_flag_takes_a_position_unless_it_is_a_name(tmp_path):
     with xlsxwriter.Workbook(path) as book:
         for name in "first", "second", "1":
             pl.DataFrame({"order": [1, 1], "item": ["tea", f"in {name}"]}).write_excel(book, name)
-    assert Reading(sheet=["0"]).open([path], "items").labels == ["in first", "tea"]
-    assert Reading(sheet=["1"]).open([path], "items").labels == ["in 1", "tea"]
+    assert bk.Baskets(Reading(sheet=["0"]).open([path], "items")).labels == ["in first", "tea"]
+    assert bk.Baskets(Reading(sheet=["1"]).open([path], "items")).labels == ["in 1", "tea"]
     with pytest.raises(bk.InputError, match='No sheet "3"'):
         Reading(sheet=["3"]).open([path], "items")
 

@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from basketry._util.display import listed
 from basketry.data.attributes import Deferred
-from basketry.data.basket_data import BasketData, notes_of
+from basketry.data.basket_data import BasketData, noted, notes_of
 from basketry.data.baskets import Baskets, data_of
 from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array
@@ -23,20 +24,24 @@ from basketry.reading.infer.column_names import are_positions
 from basketry.reading.infer.layout import infer_schema
 from basketry.reading.infer.samples import could_be_lines
 from basketry.reading.infer.table import SAMPLE_ROWS, Table
+from basketry.reading.infer.whole_table import padding
 from basketry.reading.options import ReadOptions
-from basketry.reading.parse.columns import to_arrow
+from basketry.reading.parse.columns import is_text, to_arrow
 from basketry.reading.parse.objects import encode_rows
 from basketry.reading.sources.files import are_files, open_files
 from basketry.reading.sources.frames import (
+    has_names,
     is_a,
     is_cursor,
     is_frame,
+    is_record,
     onehot_matrix,
     open_cursor,
     open_frame,
     open_frames,
     open_records,
 )
+from basketry.reading.sources.pairs import holds_a_basket, open_pairs
 from basketry.reading.sources.parquet import check_ids_across_partitions
 
 #: Python rows get a note that they may be order lines if there are this many, all of one of these lengths.
@@ -48,7 +53,13 @@ _LATE_OPTIONS = ("products", "product_table", "level", "exclude", "max_size", "n
 def read_source(source: Any, options: ReadOptions) -> BasketData:
     """Read any source that `read` takes."""
     if options.products is not None:
-        options.product_table = ProductTable.taking_options(_open_products(options), options)
+        products = _open_products(options)
+        options.product_table = ProductTable.taking_options(products, options)
+        return noted(_read(source, options), *products.notes)
+    return _read(source, options)
+
+
+def _read(source: Any, options: ReadOptions) -> BasketData:
     if isinstance(source, Baskets):
         source = data_of(source)
     if isinstance(source, BasketData):
@@ -119,6 +130,7 @@ def _read_tables(tables: list[Table], options: ReadOptions) -> BasketData:
         if tables[0].is_text:
             raise InputError(f"{name} is empty" + (", but for a header." if tables[0].headed else "."))
         return _read_objects([], options.blank())
+    options.is_tidy_given = options.tidy is not None
     if options.tidy is None:
         options.tidy = filled[0].is_tidy
     schemas = [infer_schema(table, options) for table in filled]
@@ -142,12 +154,6 @@ def _read_tables(tables: list[Table], options: ReadOptions) -> BasketData:
     return finish(raw, name, options)
 
 
-def _is_record(row: Any) -> bool:
-    """Whether the cells of a row are columns and not items: a dict's are, and so are True and False."""
-    is_flags = isinstance(row, list | tuple) and bool(row) and all(isinstance(cell, bool) for cell in row)
-    return is_flags or isinstance(row, Mapping)
-
-
 def _read_objects(source: Any, options: ReadOptions) -> BasketData:
     if isinstance(source, Mapping):
         raise InputError(
@@ -163,9 +169,12 @@ def _read_objects(source: Any, options: ReadOptions) -> BasketData:
         return _read_files(sorted([*first, *rows]), options)
     if first and is_frame(first[0]):
         return _read_tables(open_frames(itertools.chain(first, rows)), options)
-    if first and options.needs == "table" and isinstance(first[0], Mapping):
+    if first and holds_a_basket(first[0]) and not is_record(first[0]):
+        pairs = open_pairs(itertools.chain(first, rows), is_item_given=bool(options.columns("item")))
+        return _read_tables([pairs], options)
+    if first and options.needs == "table" and has_names(first[0]):
         options.layout = options.layout or "table"
-    if first and (_is_record(first[0]) or options.layout not in (None, "lists") or options.all_columns()):
+    if first and (is_record(first[0]) or options.layout not in (None, "lists") or options.all_columns()):
         return _read_tables([open_records([*first, *rows])], options)
     if options.columns("category"):
         raise SettingError(
@@ -185,6 +194,11 @@ def _read_objects(source: Any, options: ReadOptions) -> BasketData:
     ):
         top = runs.slice(0, min(runs.size, SAMPLE_ROWS)).codes.reshape(-1, lengths[0])
         raw.notes.append(Deferred(_lines_note, top.T.copy(), labels))
+    if is_text(labels) and options.tidy is not False:
+        marks, note = padding(runs, labels)
+        if marks and note:
+            raw.runs = runs.keep_elements(~np.isin(runs.codes, marks))
+            raw.notes.append(note)
     return finish(raw, "the data", options)
 
 

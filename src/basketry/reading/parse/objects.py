@@ -109,6 +109,11 @@ def _one_type(labels: list[Any]) -> pa.Array:
         None if is_missing(label) or (isinstance(label, str | bytes) and not label) else label for label in labels
     ]
     known = [label for label in labels if label is not None]
+    if 0 < len(nested := [label for label in known if isinstance(label, tuple | frozenset)]) < len(known):
+        raise InputError(
+            f"An item must be a single label, such as text or a number, but {nested[0]!r:.60} is among such labels. "
+            'A basket with an id is a pair, as in ("o1", ["tea", "jam"]), and then all must be.'
+        )
     if known and all(isinstance(label, bool | np.bool_) for label in known):
         return to_arrow([None if label is None else bool(label) for label in labels], pl.Boolean)
     if all(isinstance(label, Decimal | Real) for label in known):  # Databases give prices as decimals.

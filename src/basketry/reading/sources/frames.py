@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -18,7 +19,7 @@ from basketry.errors import InputError
 from basketry.reading.infer.column_names import are_positions
 from basketry.reading.infer.table import BATCH_ROWS, BatchLoader, Table
 from basketry.reading.parse.columns import storage, to_arrow, unchunked
-from basketry.reading.parse.objects import objects_to_arrow
+from basketry.reading.parse.objects import is_collection, objects_to_arrow
 
 #: A cursor's rows are fetched this many at a time, so that only their cells stay in memory.
 _FETCH_ROWS = 1 << 14
@@ -117,18 +118,38 @@ def open_frames(frames: Iterable[Any]) -> list[Table]:
     return tables
 
 
+def is_record(row: Any) -> bool:
+    """Whether the cells of a row are columns: they have names, or are all True and False."""
+    is_flags = isinstance(row, list | tuple) and bool(row) and all(isinstance(cell, bool) for cell in row)
+    return is_flags or has_names(row)
+
+
+def has_names(row: Any) -> bool:
+    return isinstance(row, Mapping) or _field_names(row) is not None
+
+
 def open_records(rows: list[Any]) -> Table:
-    """Python rows as a table: dicts by their keys, sequences by position."""
+    """Python rows as a table: dicts by their keys, and sequences by the names of their fields or else by position."""
     if all(isinstance(row, Mapping) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
         return MemoryTable("the data", keys, [[row.get(key) for row in rows] for key in keys])
-    if not all(
-        isinstance(row, Sequence | np.ndarray) and not isinstance(row, str) and len(row) == len(rows[0]) for row in rows
-    ):
+    fields = _field_names(rows[0])
+    is_sequence = (isinstance(row, Sequence | np.ndarray) or type(row) is type(rows[0]) for row in rows)
+    if not all(is_sequence) or not all(is_collection(row) and len(row) == len(rows[0]) for row in rows):
         raise InputError("To be read as columns, rows must all be dicts, or all sequences of one length.")
-    fields = getattr(rows[0], "_fields", None)
     cells = [list(column) for column in zip(*rows, strict=True)]
     return MemoryTable("the data", fields or range(len(cells)), cells, headed=fields is not None)
+
+
+def _field_names(row: Any) -> list[str] | None:
+    """The names of a named tuple, or of a row of SQLAlchemy, Spark or a database driver. Positions are no names."""
+    if hasattr(row, "cursor_description"):
+        names = [column[0] for column in row.cursor_description]
+    elif isinstance(row, Sequence):
+        names = getattr(row, "_fields", None) or getattr(row, "__fields__", None) or getattr(row, "keys", list)()
+    else:
+        return None
+    return None if all(re.fullmatch(r"_\d+", str(name)) for name in names) else list(names)
 
 
 def is_cursor(source: Any) -> bool:
