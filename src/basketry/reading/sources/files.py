@@ -50,13 +50,13 @@ def are_files(source: Any) -> bool:
 
 def open_files(source: Any, options: ReadOptions) -> list[Table]:
     several = isinstance(source, list | tuple)
-    files = [file for part in (source if several else [source]) for file in _find(part, options, several)]
+    files = [file for part in (source if several else [source]) for file in find_files(part, options, several)]
     is_lone = isinstance(source, str | os.PathLike) and len(files) == 1 and Path(source).name == files[0].name
     partitions: list[Partition] = [{}] if is_lone else partitions_of(files)  # One file is no data set.
     return [table for pair in zip(files, partitions, strict=True) for table in _open(*pair, options)]
 
 
-def _find(source: Any, options: ReadOptions, is_listed: bool) -> list[File]:
+def find_files(source: Any, options: ReadOptions, is_listed: bool) -> list[File]:
     if isinstance(source, io.IOBase):
         return [_from_stream(Path(str(getattr(source, "name", "the stream"))).name, source, options)]
     if source == "-":
