@@ -101,7 +101,7 @@ def rules():
     mined = bk.mine_rules(baskets, **options)
     for prune in ("non_redundant", "significant"):
         # A copy is pruned each time, since rules keep the evidence that they have computed.
-        seconds, kept = best(lambda prune=prune: getattr(mined._at_threshold(min_count), prune)(), warm_up=True)
+        seconds, kept = best(lambda prune=prune: getattr(mined[:], prune)(), warm_up=True)
         print(f"`{prune}()` keeps {kept:,} of those {len(mined):,} in {duration(seconds)}.")
 
 

@@ -248,7 +248,7 @@ def matching():
         f"\nrusket: {duration(per_cart)} a cart on a sample of {N_SAMPLED}, {per_cart * N_CARTS / ours[0]:,.0f}× ours."
     )
     single = best(lambda: [rules.recommend([cart], K) for cart in carts[:200]])[0] / 200
-    index = best(lambda: rules._at_threshold(10).recommend(carts[:1], K))[0]
+    index = best(lambda: rules[:].recommend(carts[:1], K))[0]
     print(f"One cart in a call of its own: {single * 1e3:.2f} ms. The first call builds the index: {duration(index)}.")
 
 

@@ -123,12 +123,18 @@ def scan(rules, cart, k):
     return sorted(best, key=lambda offer: (-offer[1], offer[0]))[:k]
 
 
-def swapped(baskets, seed):
-    """Baskets in which nothing goes with anything: items change places, and every size and count stays as it was."""
+def swapped(baskets, seed, within=None):
+    """Baskets in which nothing goes with anything: items change places, and every size and count stays as it was.
+
+    With `within`, a Polars period such as "1w", they stay in their own period, which also keeps every season.
+    """
     chance, rows = np.random.default_rng(seed), baskets._data.sets.owners().astype(np.int64)
     codes, n_items = baskets._data.sets.codes.astype(np.int64), len(baskets._data.catalogue)
+    periods = baskets.times().dt.truncate(within).rank("dense").fill_null(0).to_numpy()[rows] if within else 0 * rows
     for _ in range(25):
-        one, other = chance.permutation(len(codes))[: len(codes) // 2 * 2].reshape(2, -1)
+        shuffled = np.argsort(periods + chance.random(len(codes)))
+        one, other = shuffled[: len(codes) // 2 * 2].reshape(-1, 2).T
+        one, other = (side[periods[one] == periods[other]] for side in (one, other))
         wanted = np.concatenate([rows[one] * n_items + codes[other], rows[other] * n_items + codes[one]])
         is_free = pl.Series(np.concatenate([wanted, rows * n_items + codes])).is_unique().to_numpy()[: len(wanted)]
         one, other = (side[is_free.reshape(2, -1).all(axis=0)] for side in (one, other))

@@ -17,7 +17,7 @@ import oracle
 import pytest
 
 import basketry as bk
-from basketry._util import validation
+from basketry._util import resources
 from basketry.engine.arrays import interning
 from basketry.engine.runtime.threads import available_cores, in_threads
 
@@ -242,8 +242,8 @@ def test_the_default_memory_respects_a_containers_limit(monkeypatch, tmp_path, g
     for name, text in (files | ({"own": groups} if groups else {})).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(validation, "_CGROUPS", tmp_path, raising=False)
-    monkeypatch.setattr(validation, "_OWN_CGROUPS", tmp_path / "own", raising=False)
-    monkeypatch.setattr(validation, "_default_memory_limit", validation._default_memory_limit.__wrapped__)
+    monkeypatch.setattr(resources, "_CGROUPS", tmp_path, raising=False)
+    monkeypatch.setattr(resources, "_OWN_CGROUPS", tmp_path / "own", raising=False)
+    monkeypatch.setattr(resources, "_default_memory_limit", resources._default_memory_limit.__wrapped__)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=64e9))
-    assert validation.memory_limit(None) == wanted
+    assert resources.memory_limit(None) == wanted

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from basketry.patterns.itemset_table import ItemsetTable
+from basketry.patterns.rule_table import RuleTable
 from basketry.recommend import saving
 from basketry.results import parquet
 from basketry.results.export import PathLike
@@ -30,8 +32,10 @@ def load(path: PathLike) -> Any:
         ['jam']
     """
     if saving.is_saved_recommender(path):
-        from basketry.recommend.model import Recommender  # Only this needs scikit-learn, which is slow to import.
+        from basketry.recommend.model import fitted_recommender  # Only this needs scikit-learn, a slow import.
 
-        return Recommender._of(saving.read(path))
-    stored = parquet.read(path)
-    return (Itemsets if stored.noun == Itemsets._noun else Rules)._from_stored(stored)
+        return fitted_recommender(saving.read(path))
+    noun, metadata, sets, numbers = parquet.read(path)
+    if noun == ItemsetTable.noun:
+        return Itemsets(ItemsetTable(sets=sets["items"], counts=numbers["count"], metadata=metadata))
+    return Rules(RuleTable.from_columns(sets, numbers, metadata))

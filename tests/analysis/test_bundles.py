@@ -7,7 +7,7 @@ import pytest
 from oracle import words
 
 import basketry as bk
-from basketry.results.measures import wilson_interval
+from basketry.patterns.measures import wilson_interval
 
 COLUMNS = ["order_id", "customer", "item", "quantity", "price"]
 

@@ -90,6 +90,12 @@ def test_too_little_data(baskets):
         assert bk.substitutes(baskets).columns == ["first", "second", "together", "expected", "customers", "adjusted_p"]
 
 
+def test_swapping_takes_planted_substitutes_away():
+    baskets = bk.read(orders(0))
+    assert len(bk.substitutes(baskets)) > 0
+    assert len(bk.substitutes(swapped(baskets, 0))) == 0
+
+
 def test_a_supermarkets_substitutes_share_a_category_and_swapped_baskets_have_none(journey):
     found, category = bk.substitutes(journey), dict(journey.products["item", "product_category"].rows())
     assert len(found) == 50

@@ -44,6 +44,10 @@ def test_the_same_data_gives_the_same_themes_in_any_order(data_dir):
     assert bk.themes(baskets, 3).equals(found.head(3))
 
 
+def test_swapping_takes_planted_themes_away():
+    assert len(bk.themes(swapped(bk.read(planted_lines(0)), 0))) == 0
+
+
 def test_swapped_baskets_have_no_theme(data_dir, journey):
     for baskets in (bk.read(data_dir / "shop/groceries.csv"), journey, journey.at_level("product_category")):
         assert len(bk.themes(swapped(baskets, 0), keep_fees=True)) == 0

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from oracle import as_dict, small_baskets, words
 
 import basketry as bk
-from basketry._util.validation import memory_limit
+from basketry._util.resources import memory_limit
 from basketry.mining.kinds import KINDS
 from basketry.mining.thresholds import count_for_support
 

@@ -69,7 +69,7 @@ def test_few_rules_among_millions_of_itemsets(data_dir):
 
 
 def test_a_search_that_finds_no_rules_among_endless_itemsets_is_still_refused(monkeypatch):
-    monkeypatch.setattr("basketry.mining.request._PATIENCE_BYTES", 64e6)
+    monkeypatch.setattr("basketry._util.resources._PATIENCE_BYTES", 64e6)
     all_but_one = [[item for item in range(60) if item != left_out] for left_out in range(60)]
     with pytest.raises(bk.TooManyResults, match="rules at min_count=2, with the itemsets behind them"):
         bk.mine_rules(all_but_one, min_count=2, min_confidence=1, max_memory="1 MB")

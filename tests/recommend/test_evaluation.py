@@ -10,6 +10,7 @@ import pytest
 from oracle import words
 
 import basketry as bk
+from basketry._util.resources import Resources
 from basketry.recommend.baselines import Baselines
 
 
@@ -35,11 +36,11 @@ def test_the_baselines_agree_with_dense_arithmetic():
         np.linalg.inv(gram + 20 * np.eye(len(gram))),
     )
     carts = train._data.sets.take(np.flatnonzero(train._data.sets.lengths() > 0)[:50])
-    customers, baselines = np.arange(len(train)) % 7, Baselines(train._data, carts, 5, 1e9, 2)
+    customers, baselines = np.arange(len(train)) % 7, Baselines(train._data, carts, 5, Resources(1e9, 2))
     found = [
         baselines.bestsellers(),
         *baselines.item_cosines(),
-        baselines._ease(*baselines._gram(99), 20),
+        baselines.ease_with(*baselines.gram(99), 20),
         baselines.own_commonest(customers, customers[:50]),
     ]
     for row in range(carts.size):

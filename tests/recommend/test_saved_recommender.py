@@ -152,3 +152,17 @@ def test_serving_from_the_command_imports_no_scikit_learn():
     arguments = ["recommend", str(SAVED), "--cart", "Tea"]
     code = f"import sys, basketry.cli; basketry.cli.main({arguments}); sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_a_loaded_model_keeps_its_bins(tmp_path):
+    table = pl.DataFrame({"age": [20.5 + at % 40 for at in range(200)], "likes": ["tea", "rum"] * 100})
+    baskets = bk.read(table, layout="table")
+    model, carts = bk.Recommender().fit(baskets), bk.read(table.head(3), bins=baskets.bins)
+    model.save(tmp_path / "model")
+    assert bk.load(tmp_path / "model").recommend(carts).equals(model.recommend(carts))
+
+
+def test_format_2_still_opens():
+    model = bk.load(SAVED.parent.with_name("recommender-2") / "table.basketry")
+    carts = bk.read(pl.DataFrame({"age": [21.5]}), bins={"age": [40]})
+    assert model.recommend(carts, 1)["item"].to_list() == ["likes=tea"]

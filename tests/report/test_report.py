@@ -16,7 +16,7 @@ from places import PUBLIC_FILES
 
 import basketry as bk
 from basketry.report import page as report_page
-from basketry.report.wording import percent, plain_notes
+from basketry.report.wording import percent
 
 
 @pytest.fixture
@@ -123,23 +123,6 @@ def test_no_customer_is_named_even_by_a_note(source_of, workbook_of, tmp_path):
     for text in (source_of(baskets), cells):
         assert "above the header of orders.csv." in text
         assert "example.com" not in text and "Rue" not in text
-
-
-def test_notes_lose_their_options_and_examples():
-    notes = [
-        'Read as order lines, with basket="a", time="b" + "c".',
-        'Merged 2 spellings that differed in case, such as "A. b" and "a. B". tidy=False keeps them apart.',
-        'Read a.csv with encoding="cp1252", which gives "Hélène". If that looks wrong, pass another encoding.',
-        'The first row of a.csv ("Ann", "1 High St.") shares no item with any other. Pass header=True.',
-        'Bundles and reports show names in place of ids; label="Name" does so everywhere.',
-        'Column "Price" of a.csv rises in step with the quantity, so it was read as line totals.',
-    ]
-    assert plain_notes(notes) == [
-        "Read as order lines.",
-        "Merged 2 spellings that differed in case.",
-        "The first row of a.csv shares no item with any other.",
-        notes[-1],
-    ]
 
 
 def test_a_share_is_never_rounded_to_none_or_all():

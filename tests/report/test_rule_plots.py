@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from oracle import small_baskets, words
 
 import basketry as bk
-from basketry.report.grouped_plot import cells_of
+from basketry.plots.grouped import cells_of
 
 LONG = words("abc*5 abd*3 bcd*2 e*9")
 

@@ -19,7 +19,7 @@ SHOP = words("abc*4 ab*3 bc*2 cd*3 d")
 
 
 def counts_of(results):
-    return {tuple(map(frozenset, row[: len(results._set_columns)])): row.count for row in results}
+    return {tuple(map(frozenset, row[: len(results._table.label_columns)])): row.count for row in results}
 
 
 def reloaded(results):
@@ -188,7 +188,7 @@ def test_top_by_several_keys(baskets, keys, data):
         rows.sort(key=lambda row, key=key: row[key], reverse=not up)
     best = rules.top(n, keys[:3], ascending=ascending)
     assert best.to_polars("length").rows(named=True) == rows[:n]
-    assert list(rules.top(n, best._sorted_by)) == list(best)
+    assert list(rules.top(n, best._table.sorted_by)) == list(best)
 
 
 def test_nan_is_last_either_way_and_bad_keys_are_refused():

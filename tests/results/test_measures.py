@@ -13,7 +13,7 @@ from places import DATA, FIELD, PROJECT
 from scipy import stats
 
 import basketry as bk
-from basketry.results.measures import ARULES_NAMES, MEASURES, Counts, measure, standardised_lift
+from basketry.patterns.measures import ARULES_NAMES, MEASURES, Counts, measure, standardised_lift
 
 REFERENCE = FIELD / "tables" / "arules_measures.csv"
 #: These compare a rule with the others in the set, or are no measures.
@@ -141,5 +141,5 @@ def test_either_spelling_serves_everywhere():
 
 def test_the_manual_has_every_measure():
     page = (PROJECT / "docs" / "measures.md").read_text(encoding="utf-8")
-    names = [*bk.mine_rules(words("ab"))._number_columns(), *ARULES_NAMES]
+    names = [*bk.mine_rules(words("ab"))._table.number_columns(), *ARULES_NAMES]
     assert [name for name in names if f"`{name}`" not in page] == []

@@ -18,6 +18,7 @@ from oracle import as_dict, words
 from places import PROJECT
 
 import basketry as bk
+from basketry.patterns.table import frame
 from basketry.results import export, parquet
 
 FORMAT_1 = PROJECT / "tests" / "saved" / "format-1"
@@ -152,7 +153,7 @@ def test_a_damaged_file_is_refused_or_still_right(tmp_path, name, place, change)
     whole = bk.load(FORMAT_1 / f"{name}.parquet")
     with contextlib.suppress(bk.InputError):
         loaded = bk.load(tmp_path / "x.parquet")
-        assert loaded._frame(whole._saved_columns()).equals(whole._frame(whole._saved_columns()))
+        assert frame(loaded._table, names := whole._table.saved_columns()).equals(frame(whole._table, names))
 
 
 def test_exports(tmp_path):

@@ -17,8 +17,8 @@ from places import PROJECT
 from scipy import special
 
 import basketry as bk
-from basketry.engine.rules import size_test
-from basketry.results.baseline import band_tops
+from basketry.data.sizes import band_tops
+from basketry.patterns.significance import baseline_tests
 
 PAIRS = {"min_count": 5, "min_confidence": 0, "max_len": 2}
 SHOPS = ["groceries.csv", "Market_Basket_Optimisation.csv", "BreadBasket_DMS.csv", "online_retail.csv.gz", "journey"]
@@ -39,11 +39,11 @@ def test_expected_agrees_with_a_walk_through_the_baskets(seed, max_consequent_le
     rows = trips(seed, 70, 6)
     baskets = bk.read(rows, weight=[1 + is_weighted * (at % 3) for at in range(70)])
     rules = bk.mine_rules(baskets, min_count=3, min_confidence=0.4, max_len=4, max_consequent_len=max_consequent_len)
-    assume(rules._baseline._sizes_matter(1)[0])
+    assume(rules._table.baseline._sizes_matter(1)[0])
     other = [[*row, "unknown"] for row in trips(seed + 1, 200, 5)]
     for scored, counted in [(rules, list(baskets)), (rules.rescore(other), other)]:
         table = scored.to_polars(["expected", "adjusted_lift", "surprise"]).head(60)
-        for row in table.rows(named=True) if scored._baseline._sizes_matter(1)[0] else ():
+        for row in table.rows(named=True) if scored._table.baseline._sizes_matter(1)[0] else ():
             count, (wanted, _) = row["count"], oracle.size_moments(counted, row["antecedent"], row["consequent"])
             assert row["expected"] == pytest.approx(wanted)
             if count:
@@ -53,10 +53,10 @@ def test_expected_agrees_with_a_walk_through_the_baskets(seed, max_consequent_le
 
 
 def test_expected_in_bands_of_large_baskets_and_in_batches(monkeypatch):
-    monkeypatch.setattr("basketry.results.baseline._BATCH_BYTES", 100_000)
+    monkeypatch.setattr("basketry.patterns.baseline._BATCH_BYTES", 100_000)
     monkeypatch.setattr("basketry.engine.match.size_counts._SEGMENT_ELEMENTS", 1000)
     baskets = trips(0, 300, 400, scales=(0.5, 3, 5, 7))
-    tops = band_tops(max(map(len, baskets)))
+    tops = band_tops(max(map(len, baskets)), 0.05)
     assert tops[-1] > len(tops) + 10
     rules = bk.mine_rules(baskets, min_count=165, min_confidence=0, max_len=3, max_consequent_len=2)
     table = rules.to_polars("expected")
@@ -77,8 +77,7 @@ def test_the_size_tests_agree_with_a_walk_through_the_baskets(seed):
         for copy in range(weight)
     ]
     baskets, totals = [row for row, _ in rows], collections.Counter(customer for _, customer in rows)
-    lattice_rows = size_test.RuleRows(*(rules._columns[name] for name in ("itemset", "antecedent", "consequent")))
-    found = rules._baseline.test(rules._lattice, lattice_rows, np.zeros(len(rules))).p_values
+    found = baseline_tests(rules._table, np.zeros(len(rules))).p_values
     assert found.min() < 1e-4
     for at in np.argsort(found)[:40]:
         left, right = sides(rules)[at]
@@ -121,10 +120,10 @@ def test_many_baskets_do_not_prove_what_little_size_leaves_unexplained():
 
 def test_the_size_tests_keep_within_max_memory():
     rules = bk.mine_rules(trips(0, 300, 400, scales=(0.5, 3, 5, 7)), min_count=40, max_len=2, max_memory="8 MB")
-    unlimited = bk.mine_rules(rules._baseline.baskets, min_count=40, max_len=2).to_polars("expected")
+    unlimited = bk.mine_rules(rules._table.baseline.baskets, min_count=40, max_len=2).to_polars("expected")
     tracemalloc.start()
     try:
-        expected = rules._numbers("expected")
+        expected = rules._table.numbers("expected")
         assert tracemalloc.get_traced_memory()[1] < 4e6
     finally:
         tracemalloc.stop()
@@ -186,14 +185,14 @@ def test_verdicts_survive_saving_and_pickling_without_the_baskets(sample, tmp_pa
     rules = bk.mine_rules(sample, min_count=10, max_len=3)
     rules.save(tmp_path / "rules.parquet")
     for kept in (bk.load(tmp_path / "rules.parquet"), pickle.loads(pickle.dumps(rules))):
-        assert kept._baseline is None
+        assert kept._table.baseline is None
         assert kept.notes == rules.notes != []
         for options in ({}, {"alpha": 0.5}, {"baseline": "independence"}):
             assert kept.significant(**options).to_polars("all").equals(rules.significant(**options).to_polars("all"))
     for result in (rules, bk.mine_itemsets(sample, min_count=10)):
-        assert b"C123" in pickle.dumps(result._baseline)
+        assert b"C123" in pickle.dumps(result._table.baseline)
         assert b"C123" not in pickle.dumps(result)
-        assert b"Baskets" not in pickle.dumps(result)
+        assert b"BasketData" not in pickle.dumps(result)
 
 
 def test_rules_without_baskets_still_prune_and_name_rescore(sample, tmp_path):

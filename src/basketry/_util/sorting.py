@@ -35,3 +35,10 @@ def sort_order(values: Array | list[Array], tie_breaks: list[Sets]) -> Array:
     # A long sort goes to another thread, so that Ctrl-C need not wait for it.
     (order,) = in_threads(sort, [keys], 1, slow=len(keys) > _QUICK_SORT)
     return np.frombuffer(order.buffers()[1], np.int64, len(order))
+
+
+def ranks_within(groups: Array) -> Array:
+    """For each row, how many earlier rows are of its group. Groups are whole numbers below 2**32."""
+    order, ranks = stable_order(groups), np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return ranks

@@ -1,1 +1,1 @@
-"""Answers to a merchant's questions, built on itemsets and rules."""
+"""Answers to a merchant's questions, built on itemsets and rules. Each starts from `shop.open_shop`."""

@@ -9,15 +9,14 @@ from basketry._util.display import counted
 from basketry._util.forks import require_polars_threads
 from basketry._util.sorting import order_by
 from basketry._util.validation import check_whole
-from basketry.analysis.charges import fee_warning, without_fees
-from basketry.analysis.groups import baskets_with_two, known_money, warn_of_currencies
-from basketry.analysis.names import are_variants, pair_categories
-from basketry.analysis.pairs import pair_codes, pair_surprise, real_pairs
+from basketry.analysis.pairs import real_pairs
+from basketry.analysis.shop import Shop, open_shop
 from basketry.data.basket_data import BasketData
-from basketry.data.relabelling import described
+from basketry.data.money import baskets_with_two
+from basketry.data.names import are_variants, pair_categories
 from basketry.engine.arrays.sets import Array, Sets
-from basketry.reading import as_baskets
-from basketry.results.rules import Rules
+from basketry.patterns.pairs import pair_codes, pair_surprise
+from basketry.patterns.rule_table import RuleTable
 
 
 def bundles(
@@ -30,6 +29,7 @@ def bundles(
     keep_fees: bool = False,
     ids: bool = False,
     max_memory: int | str | None = None,
+    n_jobs: int | None = None,
 ) -> pl.DataFrame:
     """Up to `n` pairs that are significantly often bought together, best first, with no product twice.
 
@@ -45,6 +45,7 @@ def bundles(
         keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show products by id rather than by name.
         max_memory: Bytes, or a size such as "2 GB", that the pairs may take.
+        n_jobs: Threads to use; by default, one for each core.
 
     Returns:
         A row for each pair. `first` and `second` are its products. `together` and `without_second` count the baskets
@@ -66,43 +67,42 @@ def bundles(
         [('Brie', 'Red wine', 57)]
     """
     check_whole("n", n, required=True)
-    baskets = described(as_baskets(baskets, "all"))
-    warn_of_currencies(baskets)
-    pairs = real_pairs(baskets, min_count, alpha, across=across, max_memory=max_memory)
-    return choose_bundles(baskets, pairs if keep_fees else without_fees(pairs, fee_warning(baskets)), n, ids=ids)
+    shop = open_shop(baskets, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
+    return choose_bundles(shop, real_pairs(shop, min_count, alpha, across), n, ids=ids)
 
 
-def choose_bundles(baskets: BasketData, pairs: Rules, n: int, *, ids: bool = False) -> pl.DataFrame:
-    first, second = pair_codes(pairs)
-    n_first = pairs._numbers("antecedent_count")
-    usual = pairs._numbers("expected") / n_first
+def choose_bundles(shop: Shop, pairs: RuleTable, n: int, *, ids: bool = False) -> pl.DataFrame:
+    """The table of `bundles`, from some significant pairs."""
+    catalogue, (first, second) = shop.baskets.catalogue, pair_codes(pairs)
+    n_first = pairs.numbers("antecedent_count")
+    usual = pairs.numbers("expected") / n_first
     columns = {
-        "together": pairs._counts,
-        "without_second": n_first - pairs._counts,
-        "confidence": pairs._numbers("confidence"),
+        "together": pairs.counts,
+        "without_second": n_first - pairs.counts,
+        "confidence": pairs.numbers("confidence"),
         "usual_share": usual,
-        **{name: pairs._numbers(name) for name in ("lift", "leverage", "expected", "adjusted_lift", "surprise")},
+        **{name: pairs.numbers(name) for name in ("lift", "leverage", "expected", "adjusted_lift", "surprise")},
     }
-    money = known_money(baskets)
-    values: dict[str, Array] = {}
-    if money is not None:
-        medians = _median_line_values(baskets, money, second)
+    keys, values = [-pair_surprise(pairs), n_first.astype(float), first], {}
+    if shop.money is not None:
+        medians = _median_line_values(shop.baskets, shop.money, np.union1d(first, second))
         values["open_value"] = columns["without_second"] * medians[second]
-        values["cautious_value"] = values["open_value"] * np.maximum(0, pairs._numbers("confidence_lower") - usual)
-    keys = [-values["cautious_value"]] if values else []
-    rows = choose_apart(pairs, order_by(*keys, -pair_surprise(pairs), n_first.astype(float), first), n)
+        values["cautious_value"] = values["open_value"] * np.maximum(0, pairs.numbers("confidence_lower") - usual)
+        keys.insert(0, -values["cautious_value"])
+    rows = _choose_apart(first, second, order_by(*keys), n)
+    first, second = first[rows], second[rows]
     table = {
-        "first": baskets.catalogue.column(first[rows], ids=ids),
-        "second": baskets.catalogue.column(second[rows], ids=ids),
+        "first": catalogue.column(first, ids=ids),
+        "second": catalogue.column(second, ids=ids),
         **{name: column[rows] for name, column in columns.items()},
-        "variants": are_variants(baskets.catalogue, first[rows], second[rows]),
+        "variants": are_variants(catalogue, first, second),
     }
-    if money is not None:
-        chosen = Sets.from_lengths(np.full(len(rows), 2), np.column_stack([first[rows], second[rows]]).ravel())
-        sales: Any = baskets_with_two(baskets, chosen)[1]
-        table["sales_together"] = np.where(np.isnan(medians[first[rows]] + medians[second[rows]]), np.nan, sales)
+    if shop.money is not None:
+        chosen = Sets.from_lengths(np.full(len(rows), 2), np.column_stack([first, second]).ravel())
+        sales: Any = baskets_with_two(shop.baskets, shop.money, chosen)[1]
+        table["sales_together"] = np.where(np.isnan(medians[first] + medians[second]), np.nan, sales)
     table |= {name: column[rows] for name, column in values.items()}
-    return pl.DataFrame(table | pair_categories(baskets.catalogue, first[rows], second[rows]), nan_to_null=True)
+    return pl.DataFrame(table | pair_categories(catalogue, first, second), nan_to_null=True)
 
 
 def bundle_notes(bundles: pl.DataFrame) -> list[str]:
@@ -121,18 +121,16 @@ def bundle_notes(bundles: pl.DataFrame) -> list[str]:
     ]
 
 
-def choose_apart(rules: Rules, order: Array, n: int) -> Array:
-    """The first `n` rules in an order that share no item with one that was taken before."""
-    offsets, codes = rules._sides.sets
+def _choose_apart(first: Array, second: Array, order: Array, n: int) -> Array:
+    """The first `n` pairs in an order that share no item with one that was taken before."""
     taken: list[int] = []
     used: set[int] = set()
-    for rule in order:
+    for row in order:
         if len(taken) == n:
             break
-        row = rules._columns["itemset"][rule]
-        if used.isdisjoint(items := codes[offsets[row] : offsets[row + 1]].tolist()):
+        if used.isdisjoint(items := (first[row], second[row])):
             used.update(items)
-            taken.append(rule)
+            taken.append(row)
     return np.array(taken, np.int64)
 
 
@@ -141,14 +139,11 @@ def _median_line_values(baskets: BasketData, money: Array, wanted: Array) -> Arr
     require_polars_threads("Ranking bundles by money")
     is_wanted, medians = np.zeros(len(baskets.catalogue), bool), np.full(len(baskets.catalogue), np.nan)
     is_wanted[wanted] = True
-    lines = pl.DataFrame(
-        {"code": baskets.sets.codes, "paid": money, "n": np.repeat(baskets.weights, baskets.sets.lengths())}
-    )
-    paying = lines.filter(is_wanted[baskets.sets.codes] & (money > 0))
-    codes, paid, n_paying = (column.to_numpy() for column in paying.group_by("code", "paid").sum().sort("code", "paid"))
-    n_until, is_last = np.cumsum(n_paying), np.diff(codes, append=len(medians)) > 0
-    ends = n_until[is_last]
-    twice_middle = ends + np.append(0, ends[:-1])[: len(ends)] - 1
-    lower, upper = (np.searchsorted(n_until, (twice_middle + up) // 2, side="right") for up in (0, 1))
-    medians[codes[is_last]] = (paid[lower] + paid[upper]) / 2
+    weights = np.repeat(baskets.weights, baskets.sets.lengths())
+    lines = pl.DataFrame({"code": baskets.sets.codes, "paid": money, "weight": weights})
+    prices = lines.filter(is_wanted[baskets.sets.codes] & (money > 0)).group_by("code", "paid").sum().sort("paid")
+    so_far, half = pl.col("weight").cum_sum(), pl.col("weight").sum() / 2
+    lower, upper = pl.col("paid").filter(so_far >= half).first(), pl.col("paid").filter(so_far > half).first()
+    found = prices.group_by("code").agg(median=(lower + upper) / 2)
+    medians[found["code"].to_numpy()] = found["median"].to_numpy()
     return medians

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from basketry._util.display import counted, printable, text_table
+from basketry._util.resources import Resources
 from basketry.data.basket_data import BasketData, notes_of
 from basketry.data.notes import Option
 from basketry.engine.fpgrowth.root import frequent_items
-from basketry.mining.search import RunOptions, count_frequent
+from basketry.mining.search import count_frequent
 from basketry.mining.thresholds import count_for_support
 
 _SUPPORTS = [0.99, 0.95, 0.9, 0.8, 0.7, 0.6, *(step * 10.0**-power for power in range(1, 8) for step in (5, 2, 1))]
@@ -76,7 +77,7 @@ def _ladder(baskets: BasketData) -> Iterator[tuple[str, int, int, str]]:
             continue
         row, previous_count = (np.format_float_positional(round(support, 10)), min_count, n_items), min_count
         try:
-            n_itemsets = count_frequent(baskets, min_count, RunOptions.of(None), check)
+            n_itemsets = count_frequent(baskets, min_count, Resources.of(), check)
         except _Enough as enough:
             yield (*row, f"more than {enough.args[0]:,}")
             return

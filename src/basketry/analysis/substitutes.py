@@ -1,30 +1,29 @@
 """Products that stand in for each other: the same customers buy both, but seldom in one basket."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse, special
 
-from basketry._util.validation import check_between, check_whole, memory_limit
-from basketry.analysis.charges import fee_warning
-from basketry.analysis.names import pair_categories
+from basketry._util.matrices import as_matrix, as_sets, sums_by
+from basketry._util.validation import check_between, check_whole
+from basketry._util.warning import warn
 from basketry.analysis.pairs import least_count
-from basketry.data.basket_data import BasketData
-from basketry.data.customers import persons
-from basketry.data.relabelling import described
-from basketry.engine.arrays.sets import Array, Sets
+from basketry.analysis.shop import Shop, open_shop
+from basketry.data.names import pair_categories
+from basketry.data.sizes import band_tops
+from basketry.data.visits import Visits
+from basketry.engine.arrays.sets import Array
 from basketry.engine.match.shortfalls import Matrix, find_shortfalls
-from basketry.engine.runtime.threads import available_cores, spans
+from basketry.engine.runtime.threads import spans
 from basketry.errors import TooManyResults
-from basketry.reading import as_baskets
 
 #: Customers are used if those who came back have this share of the baskets.
 _RETURNING_SHARE = 0.1
 #: A pair's expected count must be spread over as good as this many groups of baskets. Otherwise one customer who
 #: alternates between two orders would make substitutes of everything in them.
-_FEWEST_WITNESSES = 8
+_FEWEST_GROUPS = 8
 _PAIRS_PER_STEP = 1 << 12
 #: The peak for one pair that falls short: its record, the copies of that, and its p-values.
 _PAIR_BYTES = 160
@@ -45,6 +44,7 @@ def substitutes(
     keep_fees: bool = False,
     ids: bool = False,
     max_memory: int | str | None = None,
+    n_jobs: int | None = None,
 ) -> pl.DataFrame:
     """Up to `n` pairs of products that the same customers buy, but seldom in one basket, the clearest first.
 
@@ -59,6 +59,7 @@ def substitutes(
         ids: Show products by id rather than by name.
         max_memory: Bytes, or a size such as "2 GB", that the work may take. Where the pairs would pass it, only
             those that are expected more often are tested.
+        n_jobs: Threads to use; by default, one for each core.
 
     Returns:
         A row for each pair. `first` and `second` are its products, the commoner first. `together` is the baskets that
@@ -67,7 +68,7 @@ def substitutes(
         known, `first_category` and `second_category` are the narrowest ones.
 
     Raises:
-        InputError: The data, or its dates, cannot be read.
+        InputError: The data cannot be read.
         SettingError: A setting is out of range.
         TooManyResults: The work takes 100 bytes for each item of each basket, and that would pass `max_memory`.
 
@@ -80,42 +81,33 @@ def substitutes(
     """
     check_whole("n", n, required=True)
     check_between("alpha", alpha, 0, 1)
-    baskets = described(as_baskets(data, "all"))
-    if returning_customers(baskets) is None:
-        warnings.warn(WEAK_EVIDENCE, stacklevel=2)
-    left_out = np.empty(0, int) if keep_fees else fee_warning(baskets)
-    return find_substitutes(baskets, n, alpha, left_out, ids=ids, max_memory=max_memory)
+    shop = open_shop(data, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
+    if returning_customers(shop) is None:
+        warn(WEAK_EVIDENCE)
+    return find_substitutes(shop, n, alpha, ids=ids)
 
 
-def returning_customers(baskets: BasketData) -> Array | None:
+def returning_customers(shop: Shop) -> Array | None:
     """Each row's customer or -1, or None if too few baskets are of customers who came back."""
-    customers = persons(baskets)
-    if customers is None:
+    if shop.customers is None:
         return None
-    totals = np.bincount(customers + 1, baskets.weights)[1:]
-    return customers if totals[totals > 1].sum() >= _RETURNING_SHARE * len(baskets) else None
+    totals = np.bincount(shop.customers + 1, shop.baskets.weights)[1:]
+    return shop.customers if totals[totals > 1].sum() >= _RETURNING_SHARE * len(shop.baskets) else None
 
 
-def find_substitutes(
-    baskets: BasketData,
-    n: int,
-    alpha: float,
-    left_out: Array,
-    *,
-    ids: bool = False,
-    max_memory: int | str | None = None,
-) -> pl.DataFrame:
-    """The table of `substitutes`, without the items whose codes are `left_out`."""
+def find_substitutes(shop: Shop, n: int, alpha: float, *, ids: bool = False) -> pl.DataFrame:
+    """The table of `substitutes`."""
+    baskets = shop.baskets
     needed = _ELEMENT_BYTES * len(baskets.sets.codes)
-    if (max_pairs := (memory_limit(max_memory) - needed) / _PAIR_BYTES) < 0:
+    if (max_pairs := (shop.resources.max_bytes - needed) / _PAIR_BYTES) < 0:
         raise TooManyResults(
             f'Finding substitutes in so many baskets takes more memory. max_memory="{needed // 10**6 + 10} MB" fits.'
         )
-    catalogue, customers, counts = baskets.catalogue, returning_customers(baskets), baskets.item_counts
+    catalogue, customers, counts = baskets.catalogue, returning_customers(shop), baskets.item_counts
     weights = baskets.weights * (1.0 if customers is None else customers >= 0)
     least = float(least_count(baskets))  # Only pairs that are expected this often are tested.
-    items = np.setdiff1d(np.flatnonzero(counts >= least), left_out)
-    holds = _matrix_of(baskets.sets, len(catalogue))[:, items]
+    items = np.flatnonzero(counts >= least)
+    holds = as_matrix(baskets.sets, len(catalogue), float)[:, items]
     loads = _group_loads(holds, baskets.sets.lengths(), weights, customers)
 
     # A pair is expected at most the geometric mean of its items' squared loads, which rules most pairs out unseen.
@@ -126,13 +118,13 @@ def find_substitutes(
     order = order[: len(limits)]
     items, by_item = items[order], holds.tocsc()[:, order]
     matrices = _both_ways(loads.tocsc()[:, order]), _both_ways(by_item, weights)
-    while (found := find_shortfalls(*matrices, limits, least, max_pairs, available_cores())) is None:
+    while (found := find_shortfalls(*matrices, limits, least, max_pairs, shop.resources.n_threads)) is None:
         least *= 2
     pairs, n_tested = found
 
     if customers is not None:
-        pairs = pairs[pairs["expected"] ** 2 >= _FEWEST_WITNESSES * pairs["sum_squares"]]
-    expected = pairs["expected"] * _seasonal_overlap(baskets, by_item, weights, pairs)
+        pairs = pairs[pairs["expected"] ** 2 >= _FEWEST_GROUPS * pairs["sum_squares"]]
+    expected = pairs["expected"] * _seasonal_overlap(shop.visits, by_item, weights, pairs)
     p_values = special.gammaincc(pairs["together"] + 1, expected)
     rows = np.lexsort((pairs["together"] - expected, p_values))
     adjusted = np.minimum.accumulate((p_values[rows] * n_tested / np.arange(1, len(rows) + 1))[::-1])[::-1]
@@ -151,41 +143,31 @@ def find_substitutes(
     return pl.DataFrame(table | pair_categories(catalogue, first, second))
 
 
-def _matrix_of(sets: Sets, n_codes: int) -> sparse.csr_matrix:
-    return sparse.csr_matrix((np.ones(len(sets.codes)), sets.codes.view(np.int32), sets.offsets), (sets.size, n_codes))
-
-
-def _sums_by(groups: Array, weights: Array) -> sparse.csr_matrix:
-    """The matrix that adds up weighted rows by group."""
-    return sparse.csr_matrix((weights, (groups, np.arange(len(groups)))), (groups.max(initial=0) + 1, len(groups)))
-
-
 def _group_loads(holds: sparse.csr_matrix, sizes: Array, weights: Array, customers: Array | None) -> sparse.csr_matrix:
     """For each group of baskets, a number for each item, such that two items' product is their expected count there.
 
     A group is one customer's baskets within a doubling of size. Its items are taken to fall on its baskets at random.
     """
-    doublings = np.ceil(np.log2(np.maximum(sizes, 1))).astype(np.int64)
+    doublings = np.searchsorted(band_tops(int(sizes.max(initial=0)), growth=1), sizes)
     groups = doublings if customers is None else (customers + 1) * (doublings.max(initial=0) + 1) + doublings
     n_baskets, n_items, n_pairs = (np.bincount(groups, weights * each, 1) for each in (1, sizes, sizes * (sizes - 1.0)))
     # Small baskets have fewer pairs than their number of items suggests, and single items have none.
     chance = np.minimum(1 / np.maximum(n_baskets, 1), n_pairs / np.maximum(n_items, 1) ** 2)
-    return _sums_by(groups, weights * np.sqrt(chance[groups])) @ holds
+    return sums_by(groups, weights * np.sqrt(chance[groups])) @ holds
 
 
 def _both_ways(by_item: sparse.csc_matrix, row_weights: Array | None = None) -> Matrix:
     by_row = by_item.tocsr()
-    items, rows = (Sets.from_lengths(np.diff(form.indptr), form.indices) for form in (by_row, by_item))
+    items, rows = as_sets(by_row), as_sets(by_item)
     return Matrix(items, by_row.data, rows, by_item.data if row_weights is None else row_weights[by_item.indices])
 
 
-def _seasonal_overlap(baskets: BasketData, by_item: sparse.csc_matrix, weights: Array, pairs: Array) -> Array | float:
+def _seasonal_overlap(visits: Visits, by_item: sparse.csc_matrix, weights: Array, pairs: Array) -> Array | float:
     """For each pair, how far its products sell in the same months, at most 1. Else summer would stand in for winter."""
-    times = baskets.times()
-    if times is None or not len(pairs):
+    if not visits.spans_time or not len(pairs):
         return 1.0
-    months = np.unique(times.to_numpy().astype("datetime64[M]").view(np.int64), return_inverse=True)[1]
-    sold = (by_item.T @ _sums_by(months, weights).T).toarray()
+    months = np.unique(visits.times.astype("datetime64[M]").view(np.int64), return_inverse=True)[1]
+    sold = (by_item.T @ sums_by(months, weights).T).toarray()
     totals = np.maximum(sold.sum(axis=0), 1)
     scaled = sold / sold.sum(axis=1, keepdims=True) * np.sqrt(totals.sum() / totals)
     steps = (pairs[slice(*span)] for span in spans(len(pairs), _PAIRS_PER_STEP))

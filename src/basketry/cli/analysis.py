@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import basketry as bk
-from basketry.cli.options import File, Frequency, Ids, KeepFees, MaxMemory, Output, check_output, given
+from basketry.cli.options import File, Frequency, Ids, KeepFees, MaxMemory, NJobs, Output, check_output, given
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import tell
 
@@ -27,6 +27,7 @@ def bundles(
     across: str | None = None,
     keep_fees: KeepFees = False,
     max_memory: MaxMemory = None,
+    n_jobs: NJobs = None,
     output: Output = Output(),
     ids: Ids = False,
     reading: Reading = Reading(),
@@ -42,7 +43,15 @@ def bundles(
     output.check(reading.inputs(file))
     baskets = reading.read(file, needs="money")
     table = bk.bundles(
-        baskets, n, min_count=min_count, alpha=alpha, across=across, keep_fees=keep_fees, ids=ids, max_memory=max_memory
+        baskets,
+        n,
+        min_count=min_count,
+        alpha=alpha,
+        across=across,
+        keep_fees=keep_fees,
+        ids=ids,
+        max_memory=max_memory,
+        n_jobs=n_jobs,
     )
     for note in bundle_notes(table):
         tell(note)
@@ -59,6 +68,7 @@ def themes(
     alpha: Alpha = 0.05,
     keep_fees: KeepFees = False,
     max_memory: MaxMemory = None,
+    n_jobs: NJobs = None,
     output: Output = Output(),
     ids: Ids = False,
     reading: Reading = Reading(),
@@ -72,7 +82,9 @@ def themes(
 
     output.check(reading.inputs(file))
     baskets = reading.read(file, needs="money")
-    table = bk.themes(baskets, n, min_count=min_count, alpha=alpha, keep_fees=keep_fees, ids=ids, max_memory=max_memory)
+    table = bk.themes(
+        baskets, n, min_count=min_count, alpha=alpha, keep_fees=keep_fees, ids=ids, max_memory=max_memory, n_jobs=n_jobs
+    )
     if not len(table):
         tell("No products are bought together more than chance and basket size explain, so there is no theme.")
     leading = pl.col("items").list.head(_ITEMS_SHOWN).alias("leading_items")
@@ -88,6 +100,7 @@ def substitutes(
     alpha: Alpha = 0.05,
     keep_fees: KeepFees = False,
     max_memory: MaxMemory = None,
+    n_jobs: NJobs = None,
     output: Output = Output(),
     ids: Ids = False,
     reading: Reading = Reading(),
@@ -95,7 +108,7 @@ def substitutes(
     """List the pairs of products that the same customers buy, but seldom in one basket."""
     output.check(reading.inputs(file))
     baskets = reading.read(file, needs="all")
-    table = bk.substitutes(baskets, n, alpha=alpha, keep_fees=keep_fees, ids=ids, max_memory=max_memory)
+    table = bk.substitutes(baskets, n, alpha=alpha, keep_fees=keep_fees, ids=ids, max_memory=max_memory, n_jobs=n_jobs)
     if not len(table):
         tell("No two products keep apart more than chance explains, so there is no substitute to name.")
     output.deliver(table)
@@ -108,7 +121,9 @@ def report(
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     title: str | None = None,
     currency: str | None = None,
+    keep_fees: KeepFees = False,
     max_memory: str | None = None,
+    n_jobs: NJobs = None,
     frequency: Frequency = Frequency(),
     reading: Reading = Reading(),
 ) -> None:
@@ -120,14 +135,23 @@ def report(
         currency: The sign or code to write with money, such as £ or CHF. By default, the one that the data states.
         max_memory: The most memory that the analyses may take, such as 500MB.
     """
-    from basketry.analysis.groups import known_money
     from basketry.data.baskets import data_of
     from basketry.data.money import currencies_of
     from basketry.report import REPORT_FORMATS
 
     check_output(output, reading.inputs(file), REPORT_FORMATS)
     baskets = reading.read(file, needs="money")
-    if not currency and known_money(data_of(baskets)) is not None and not currencies_of(data_of(baskets)):
+    data = data_of(baskets)
+    if not currency and data.money is not None and data.money.any() and not currencies_of(data):
         tell("Note: The data does not name its currency. To show one, pass --currency with a sign or a code.")
-    bk.write_report(baskets, output, title=title, currency=currency, max_memory=max_memory, **given(frequency))
+    bk.write_report(
+        baskets,
+        output,
+        title=title,
+        currency=currency,
+        keep_fees=keep_fees,
+        max_memory=max_memory,
+        n_jobs=n_jobs,
+        **given(frequency),
+    )
     tell(f"Wrote {output}.")

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 import basketry as bk
-from basketry.cli.options import File, Ids, Output
+from basketry.cli.options import File, Ids, KeepFees, NJobs, Output
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import tell
 
@@ -22,7 +22,9 @@ def compare(
     max_len: int = 2,
     alpha: float = 0.05,
     everything: bool = False,
+    keep_fees: KeepFees = False,
     max_memory: str | None = None,
+    n_jobs: NJobs = None,
     output: Output = Output(),
     ids: Ids = False,
     reading: Reading = Reading(),
@@ -58,7 +60,9 @@ def compare(
         alpha=alpha,
         everything=everything,
         ids=ids,
+        keep_fees=keep_fees,
         max_memory=max_memory,
+        n_jobs=n_jobs,
     )
     if not len(table):
         tell("No difference can be told from chance, or from the effect of basket size, with this much data.")

@@ -32,7 +32,7 @@ def itemsets(
     found = bk.mine_itemsets(
         reading.read(file), kind=kind, min_len=min_len, containing=containing, **search.arguments()
     )
-    output.deliver_results(found, by, found._usual_columns(), ids=ids)
+    output.deliver_results(found, by, ids=ids)
 
 
 def rules(
@@ -76,9 +76,13 @@ def rules(
         alpha: The level of those tests, 0.05 unless given. It implies --significant.
         measures: Further measures, separated by commas, or "all".
     """
+    from basketry.mining.rules import needs_of_rules
+    from basketry.patterns.rule_columns import columns_with
+    from basketry.results.base import table_of
+
     output.check(reading.inputs(file))
     found = bk.mine_rules(
-        reading.read(file, needs="customers" if across is None else "all"),
+        reading.read(file, needs=needs_of_rules(target, across)),
         min_confidence=min_confidence,
         min_lift=min_lift,
         max_consequent_len=max_consequent_len or None,
@@ -94,7 +98,7 @@ def rules(
     if significant or baseline or alpha is not None:
         found = found.significant(0.05 if alpha is None else alpha, baseline or "size")
     names = [name.strip() for names in measures or [] for name in names.split(",")]
-    output.deliver_results(found, by, found._columns_with(names), ids=ids)
+    output.deliver_results(found, by, columns_with(table_of(found), names), ids=ids)
 
 
 def inspect(file: File, /, *, reading: Reading = Reading()) -> None:

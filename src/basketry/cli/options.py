@@ -14,7 +14,7 @@ from basketry.errors import OutputError
 if TYPE_CHECKING:
     import polars as pl
 
-    from basketry.results.base import Results
+    from basketry.results.base import Patterns
 
 File = Annotated[
     list[str],
@@ -73,13 +73,21 @@ class Output:
         if self.output is not None:
             check_output(self.output, inputs, TABLE_FORMATS)
 
-    def deliver_results(self, results: "Results", by: list[str] | None, columns: list[str], *, ids: bool) -> None:
+    def deliver_results(
+        self, results: "Patterns[Any, Any]", by: list[str] | None, columns: list[str] | None = None, *, ids: bool
+    ) -> None:
+        """Deliver some columns of a result, by default the usual ones, and those that it is sorted by."""
+        from basketry.patterns.ordering import with_sort_columns
+        from basketry.patterns.table import frame
+        from basketry.results.base import table_of
+
         tell(as_flags(results.summary()))
         if self.output is not None and self.output.suffix.lower() == ".parquet":
             results.top(None, by).save(self.output)
-        else:
-            best = results.top(self.rows if self.is_shown else None, by)
-            self.deliver(best._frame(best._with_sort_columns(columns) if by else columns, ids=ids), len(results))
+            return
+        best = table_of(results.top(self.rows if self.is_shown else None, by))
+        columns = columns or best.usual_columns()
+        self.deliver(frame(best, with_sort_columns(best, columns) if by else columns, ids=ids), len(results))
 
     def deliver(self, frame: "pl.DataFrame", n_rows: int | None = None) -> None:
         """Write a table to the file, or show its first rows on a terminal, or else print it as CSV."""
@@ -110,6 +118,7 @@ By = Annotated[
 ]
 KeepFees = Annotated[bool, Parameter(help="Treat items named like charges, such as postage, as products.")]
 MaxMemory = Annotated[str | None, Parameter(help="The most memory that the pairs may take, such as 500MB.")]
+NJobs = Annotated[int | None, Parameter(help="Threads to use; by default, one for each core.")]
 OwnSearch = Parameter(group=_SEARCH)
 OwnOutput = Parameter(group=_OUTPUT)
 

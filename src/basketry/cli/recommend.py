@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 import basketry as bk
-from basketry.cli.options import File, Ids, KeepFees, MaxMemory, Output, OwnOutput, announce_compiling, check_output
+from basketry.cli.options import (
+    File,
+    Ids,
+    KeepFees,
+    MaxMemory,
+    NJobs,
+    Output,
+    OwnOutput,
+    announce_compiling,
+    check_output,
+)
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import tell
 from basketry.errors import InputError, OutputError, SettingError
@@ -36,7 +46,7 @@ def fit(
     smoothing: float | None = None,
     keep_fees: KeepFees = False,
     max_memory: str | None = None,
-    n_jobs: int | None = None,
+    n_jobs: NJobs = None,
     reading: Reading = Reading(),
 ) -> None:
     """Learn a recommender from order data and save it, for the command recommend or for basketry.load.
@@ -46,7 +56,6 @@ def fit(
         histories: Save what each customer has bought. That is personal data, and personal suggestions need it.
         smoothing: How far to distrust weights, most of all those of rare items; 0.3 unless given.
         max_memory: The most memory to learn in, such as 500MB.
-        n_jobs: Threads to use; by default, one for each core.
     """
     from basketry._util.display import counted
     from basketry.recommend import saving
@@ -88,8 +97,10 @@ def recommend(
         carts: A file of carts, in any layout that needs no options. Its column of customers is used, if it has one.
         customers: The customer of each cart, with commas between them. Without carts, predict their next baskets.
     """
+    from basketry.patterns.table import at_threshold
     from basketry.recommend import saving
     from basketry.results import parquet
+    from basketry.results.base import table_of
 
     if (cart is not None and carts is not None) or (cart is None and carts is None and customers is None):
         raise SettingError('Give the carts either as --cart "tea,jam" or in a file, as --carts FILE.')
@@ -106,8 +117,9 @@ def recommend(
             raise InputError(f"{file[0]} holds itemsets, not rules. Save rules with: basketry rules DATA -o FILE")
         options = {"customers": customers, "among": among, "across": across, "keep_fees": keep_fees or None}
         _refuse("holds rules and no recommender", file[0], **options)
-        rule_index = (rules if min_count is None else rules._at_threshold(min_count))._rule_index()
-        output.deliver(rule_index.recommend(as_baskets(wanted), k, ids=ids))
+        if min_count is not None:
+            rules = bk.Rules(at_threshold(table_of(rules), min_count))
+        output.deliver(rules.recommend(wanted, k, ids=ids))
         return
     else:
         scorer = _learn(reading.read(file, needs="all"), min_count=min_count, keep_fees=keep_fees)
@@ -161,6 +173,7 @@ def bought_together(
     min_count: MinCount = None,
     keep_fees: KeepFees = False,
     max_memory: MaxMemory = None,
+    n_jobs: NJobs = None,
     wide: Annotated[bool, OwnOutput] = False,
     output: Output = Output(),
     reading: Reading = Reading(),
@@ -181,6 +194,7 @@ def bought_together(
         min_count=min_count,
         keep_fees=keep_fees,
         max_memory=max_memory,
+        n_jobs=n_jobs,
     )
     if not wide:
         n_significant = table["significant"].sum()
@@ -189,15 +203,12 @@ def bought_together(
 
 
 def _learn(baskets: "bk.Baskets", max_memory: str | None = None, n_jobs: int | None = None, **given: Any) -> "Scorer":
-    from basketry._util.display import listed
+    from basketry.analysis.shop import open_shop
     from basketry.recommend.learning import learn
     from basketry.recommend.scorer import Settings
 
     settings = Settings(**{name: value for name, value in given.items() if value is not None})
-    scorer = learn(as_baskets(baskets), settings, max_memory, n_jobs)
-    if fees := scorer.catalogue.column(scorer.fees).to_list():
-        tell(f"Note: Charges are never offered: {listed(fees, 10)}. --keep-fees keeps them.")
-    return scorer
+    return learn(open_shop(baskets, keep_fees=settings.keep_fees, max_memory=max_memory, n_jobs=n_jobs), settings)
 
 
 def _refuse(reason: str, file: str, **options: Any) -> None:

@@ -315,4 +315,4 @@ class Baskets:
 
 def data_of(baskets: Baskets) -> BasketData:
     """The record behind some baskets."""
-    return baskets._data
+    return baskets._data  # noqa: SLF001

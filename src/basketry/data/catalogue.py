@@ -17,7 +17,7 @@ from basketry._util.arrow import arrow_lists, arrow_view, python_sets
 from basketry._util.display import listed
 from basketry.data.bins import Bins
 from basketry.engine.arrays.sets import Array, Sets
-from basketry.engine.runtime.threads import available_cores, in_threads, spans
+from basketry.engine.runtime.threads import in_threads, spans
 from basketry.errors import SettingError
 
 _SETS_PER_CHUNK = 1 << 16
@@ -157,7 +157,7 @@ class Catalogue:
         """The labels of some codes."""
         return (self.ids if ids else self.names).gather(codes)
 
-    def list_column(self, sets: Sets, *, ids: bool = False) -> pl.Series:
+    def list_column(self, sets: Sets, *, ids: bool = False, n_threads: int = 1) -> pl.Series:
         """The labels of some sets, a list for each. Very many integers are narrowed.
 
         Text comes out as Polars' global Categorical, which unlike an Enum is one type for every data set.
@@ -179,9 +179,7 @@ class Catalogue:
                 return pl.Series(arrow_lists(offsets, labels.gather(codes).to_arrow()))
             return pl.Series(arrow_lists(offsets, pa.DictionaryArray.from_arrays(arrow_view(codes), texts, safe=False)))
 
-        first, *others = in_threads(
-            labelled, spans(sets.size, max(_SETS_PER_CHUNK, 2 * len(labels))), available_cores()
-        )
+        first, *others = in_threads(labelled, spans(sets.size, max(_SETS_PER_CHUNK, 2 * len(labels))), n_threads)
         for chunk in others:
             first.append(chunk)
         return first

@@ -3,7 +3,7 @@
 import numpy as np
 
 from basketry.data.basket_data import BasketData
-from basketry.engine.arrays.sets import Array
+from basketry.engine.arrays.sets import Array, Sets
 
 
 def currencies_of(baskets: BasketData) -> list[str]:
@@ -21,3 +21,17 @@ def sales_by_item(baskets: BasketData, money: Array) -> Array:
     """For each item code, what all the baskets paid for it."""
     paid = money * np.repeat(baskets.weights, baskets.sets.lengths())
     return np.bincount(baskets.sets.codes, paid, len(baskets.catalogue))
+
+
+def baskets_with_two(baskets: BasketData, money: Array | None, groups: Sets) -> tuple[Array, Array | None]:
+    """For groups that share no item: the baskets that hold two or more of each, and what they paid for those."""
+    group_of = np.full(len(baskets.catalogue), -1, np.int32)
+    group_of[groups.codes] = groups.owners()
+    elements = np.flatnonzero((group_of >= 0)[baskets.sets.codes])
+    rows, own_groups = baskets.sets.owners()[elements].astype(np.int64), group_of[baskets.sets.codes[elements]]
+    _, meeting, n_held = np.unique(rows * groups.size + own_groups, return_inverse=True, return_counts=True)
+    weights = np.where(n_held[meeting] > 1, baskets.weights[rows], 0)
+    n_baskets = np.rint(np.bincount(own_groups, weights / n_held[meeting], groups.size)).astype(np.int64)
+    if money is None:
+        return n_baskets, None
+    return n_baskets, np.bincount(own_groups, money[elements] * weights, groups.size).astype(float)

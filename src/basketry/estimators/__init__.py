@@ -15,9 +15,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from basketry._util.arrow import python_sets
 from basketry._util.display import cell_text
 from basketry._util.estimator import Estimator
+from basketry._util.matrices import as_matrix
+from basketry._util.resources import thread_count
 from basketry._util.validation import check_whole
 from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import COLUMN_LEVEL
+from basketry.data.matching import in_catalogue
+from basketry.engine.arrays.sets import Sets
 from basketry.engine.fpgrowth.root import frequent_items, ranks_of
 from basketry.engine.match.matcher import Matcher
 from basketry.errors import SettingError
@@ -25,10 +29,10 @@ from basketry.estimators.inputs import InputFormat, anonymous, as_order_lines, i
 from basketry.mining import mine_itemsets, mine_rules
 from basketry.mining.fptree import FPTree
 from basketry.mining.rules import check_rule_settings
-from basketry.mining.search import RunOptions
 from basketry.mining.thresholds import Threshold
+from basketry.patterns.rule_index import RuleIndex
+from basketry.results.base import table_of
 from basketry.results.itemsets import Itemsets
-from basketry.results.rule_index import in_catalogue
 from basketry.results.rules import Rules
 
 
@@ -122,8 +126,10 @@ class FPGrowth(TransformerMixin, Estimator):
         else:
             names = ("min_support", "min_count", "top", "min_len", "max_len", "max_memory", "n_jobs")
             mined["itemsets"] = mine_itemsets(baskets, **{name: settings[name] for name in names})
-            min_count, chosen_len = mined["itemsets"].min_count, mined["itemsets"]._metadata.settings.max_len
-            if chosen_len != self.max_len:  # No count gave a result of the usual size, so the rules need the limit too.
+            min_count, chosen_len = mined["itemsets"].min_count, table_of(mined["itemsets"]).metadata.settings.max_len
+            if (
+                chosen_len and chosen_len != self.max_len
+            ):  # No count gave a result of the usual size, so the rules need the limit too.
                 settings["max_len"] = max(2, chosen_len)
         self.tree_ = FPTree(baskets, min_count=min_count)
         self._baskets, self._settings, self._mined = baskets, settings, mined
@@ -164,24 +170,24 @@ class FPGrowth(TransformerMixin, Estimator):
             for item, counts in self.cond_base_.items():
                 print(f"{item} : {counts}")
             return None
-        rule_index, catalogue = self.rules_._rule_index(), self._baskets.catalogue
+        rule_index, catalogue = (
+            self._once("index", lambda: RuleIndex.of(table_of(self.rules_))),
+            self._baskets.catalogue,
+        )
         return catalogue.python_lists(rule_index.suggest(self._read(X), len(catalogue) + 1))
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """A sparse matrix of 0 and 1: which of `itemsets_`, in its order, each basket holds."""
-        sets, catalogue = self.itemsets_._sets, self._baskets.catalogue
+        sets, catalogue = table_of(self.itemsets_).sets, self._baskets.catalogue
         matcher = self._once("matcher", lambda: Matcher(sets.widened(), len(catalogue)))
-        held = matcher.matches(
-            in_catalogue(self._read(X), catalogue), RunOptions.of(self._settings["n_jobs"]).n_threads
-        )
-        columns = np.argsort(matcher.distinct_of).astype(np.int32)[held.codes]
-        matrix = sparse.csr_matrix((np.ones(len(columns), np.float32), columns, held.offsets), (held.size, sets.size))
+        held = matcher.matches(in_catalogue(self._read(X), catalogue), thread_count(self._settings["n_jobs"]))
+        matrix = as_matrix(Sets(held.offsets, np.argsort(matcher.distinct_of)[held.codes]), sets.size)
         matrix.sort_indices()
         return matrix
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """A name for each column of `transform`, such as "{bread, milk}". `input_features` names those of `X`."""
-        itemsets = python_sets(self.itemsets_._sets, self._labels_under(input_features), list)
+        itemsets = python_sets(table_of(self.itemsets_).sets, self._labels_under(input_features), list)
         return np.array([f"{{{cell_text(items)}}}" for items in itemsets], object)
 
     def __sklearn_tags__(self) -> Tags:
@@ -242,14 +248,14 @@ class FPGrowth(TransformerMixin, Estimator):
 
     def _tally_conditional_bases(self) -> dict[Any, dict[Any, int]]:
         """An item's base holds the commoner items that it occurs with, so its counts are those of pairs."""
-        pairs, counts = self._mine(mine_itemsets, min_len=2, max_len=2), self._baskets.item_counts
+        pairs, counts = table_of(self._mine(mine_itemsets, min_len=2, max_len=2)), self._baskets.item_counts
         rank_of = ranks_of(frequent_items(counts, self.tree_.min_count), len(counts)).astype(np.int64)
-        codes = pairs._sets.codes.reshape(-1, 2)
+        codes = pairs.sets.codes.reshape(-1, 2)
         commoner, rarer = np.take_along_axis(codes, np.argsort(rank_of[codes]), axis=1).T
-        order, labels = np.lexsort((commoner, -pairs._counts, -rank_of[rarer])), self._baskets.catalogue.labels
+        order, labels = np.lexsort((commoner, -pairs.counts, -rank_of[rarer])), self._baskets.catalogue.labels
         bases: dict[Any, dict[Any, int]] = {}
         for item, other, count in zip(
-            *(column[order].tolist() for column in (rarer, commoner, pairs._counts)), strict=True
+            *(column[order].tolist() for column in (rarer, commoner, pairs.counts)), strict=True
         ):
             bases.setdefault(labels[item], {})[labels[other]] = count
         return bases

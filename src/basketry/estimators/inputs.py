@@ -50,8 +50,8 @@ class InputFormat:
             if layout in ("onehot", "table"):
                 positions = [f"x{at}" if layout == "table" else at for at in range(X.shape[1])]
                 headings = _headings(X) if _has_headings(X) else positions
-                return cls(layout, headings)._read_first(X, bins)
-        return cls(layout)._read_first(X, bins)
+                return cls(layout, headings).read_first(X, bins)
+        return cls(layout).read_first(X, bins)
 
     def as_features(self, X: Any) -> Any:
         """`X` as a matrix or frame that must have the columns of `fit`; None if it is something else, such as carts."""
@@ -73,7 +73,8 @@ class InputFormat:
             return self._read(X, "items", layout="lists")
         return self._read(X, "items", layout=given_layout if are_files(X) or is_matrix(X) else None)
 
-    def _read_first(self, X: Any, bins: Any) -> tuple["InputFormat", BasketData]:
+    def read_first(self, X: Any, bins: Any) -> tuple["InputFormat", BasketData]:
+        """The baskets of the data to fit on, and this format with what reading them has settled."""
         if isinstance(X, Baskets):
             return self, as_baskets(X, layout=self.layout, bins=bins)
         schemas: list[TableSchema] = []

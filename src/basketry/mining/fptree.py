@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from basketry._util.display import counted, for_stdout, printable
-from basketry._util.sorting import sort_order
 from basketry._util.validation import check_whole
 from basketry.data.basket_data import BasketData
-from basketry.engine.arrays.sets import Array, Sets, offsets_of
-from basketry.engine.fpgrowth.root import build_whole_tree, frequent_items
+from basketry.engine.arrays.sets import offsets_of
 from basketry.errors import SettingError
 from basketry.mining import mine_itemsets
 from basketry.mining.thresholds import Threshold
+from basketry.mining.tree_view import TreeView
 from basketry.reading import as_baskets
 
 #: Unless a depth is given, a tree is shown as deep as keeps it within this many nodes.
@@ -51,29 +50,25 @@ class FPTree:
         threshold, baskets = Threshold(min_support, min_count), as_baskets(data)
         self.n_baskets = len(baskets)
         self.min_count = threshold.count(len(baskets)) if threshold.is_fixed else mine_itemsets(baskets).min_count
-        self._catalogue, self._item_counts = baskets.catalogue, baskets.item_counts
-        self._ranked = frequent_items(baskets.item_counts, self.min_count)
-        self._tree = build_whole_tree(baskets.sets, baskets.weights, self._ranked, len(baskets.catalogue))
-        self._chains: dict[int, Array] = {}
+        self._view = TreeView(baskets, self.min_count)
 
     def __len__(self) -> int:
         """The number of nodes, the root apart."""
-        return len(self._tree.parent)
+        return len(self._view.tree.parent)
 
     def __repr__(self) -> str:
-        sizes = f"{counted(len(self), 'node')} for {counted(len(self._ranked), 'frequent item')}"
+        sizes = f"{counted(len(self), 'node')} for {counted(len(self._view.ranked), 'frequent item')}"
         return f"FP-tree: {sizes} in {counted(self.n_baskets, 'basket')}, min_count={self.min_count}"
 
     @property
     def root(self) -> "Node":
         """The node that every basket's path starts from."""
-        return Node(self, 0)
+        return Node(self._view, 0)
 
     @cached_property
     def header(self) -> list["HeaderEntry"]:
         """The header table, commonest item first. Items with equal counts are in order of label."""
-        labels, counts = (self._catalogue.column(self._ranked).to_list(), self._item_counts[self._ranked].tolist())
-        return [HeaderEntry(self, rank, *entry) for rank, entry in enumerate(zip(labels, counts, strict=True))]
+        return [HeaderEntry(self._view, rank) for rank in range(len(self._view.ranked))]
 
     def conditional_base(self, item: Any) -> list[tuple[list[Any], int]]:
         """The path above each of an item's nodes, with that node's count. Empty paths are left out.
@@ -88,7 +83,7 @@ class FPTree:
             [(['tea'], 2)]
         """
         base = self._base(item)
-        paths = zip(self._catalogue.python_lists(base.sets), base.weights.tolist(), strict=True)
+        paths = zip(base.catalogue.python_lists(base.sets), base.weights.tolist(), strict=True)
         return [(path, count) for path, count in paths if path]
 
     def conditional_tree(self, item: Any) -> "FPTree":
@@ -159,48 +154,25 @@ class FPTree:
             >>> tree = bk.FPTree([["tea", "jam"], ["tea", "jam", "bread"], ["tea"]], min_count=2)
             >>> tree.plot().write_html("tree.html")
         """
-        from basketry.report import tree_plot
+        from basketry.plots.tree import plot_tree
 
-        return tree_plot.plot_tree(self, depth)
-
-    @cached_property
-    def _children(self) -> Sets:
-        return self._tree.children()
-
-    def _prefixes(self, nodes: Array) -> Sets:
-        """For each of some nodes, the ranks of the items on the path above it."""
-        starts = self._tree.nodes.rows["start"][nodes].astype(np.int64)
-        return Sets.from_ranges(self._tree.nodes.paths, starts, starts + self._tree.nodes.rows["depth"][nodes])
-
-    def _chain(self, rank: int) -> Array:
-        """An item's nodes from left to right. The engine keeps them in the order of the baskets, so they are sorted."""
-        if rank not in self._chains:
-            nodes = np.arange(*self._tree.header[rank : rank + 2].tolist())
-            above = self._prefixes(nodes)
-            paths = Sets.from_lengths(above.lengths() + 1, np.insert(above.codes, above.offsets[1:], rank))
-            self._chains[rank] = nodes[sort_order(np.zeros(len(nodes)), [paths])]
-        return self._chains[rank]
+        nodes, left_out = self.root.outline(depth)
+        return plot_tree(nodes, list(item_links(nodes)), self.header, self.min_count, left_out)
 
     def _base(self, item: Any) -> BasketData:
-        """An item's conditional pattern base, as weighted baskets."""
-        code = self._catalogue.require([item], "item")[0]
-        if self._item_counts[code] < self.min_count:
-            held = counted(int(self._item_counts[code]), "basket")
+        view = self._view
+        code = view.catalogue.require([item], "item")[0]
+        if view.item_counts[code] < self.min_count:
+            held = counted(int(view.item_counts[code]), "basket")
             raise SettingError(f"{item!r} is not in this tree: it is in {held}, and min_count is {self.min_count}.")
-        nodes = self._chain(int(np.flatnonzero(self._ranked == code)[0]))
-        above = self._prefixes(nodes)
-        return BasketData(
-            Sets(above.offsets, self._ranked[above.codes]),
-            self._tree.nodes.rows["tally"][nodes].view(np.int64),
-            self._catalogue,
-        )
+        return view.conditional_base(code)
 
 
 @dataclass(frozen=True, repr=False)
 class Node:
     """An item at the end of a path from the root, with the number of baskets that begin with that path."""
 
-    tree: FPTree
+    view: TreeView
     index: int
 
     def __repr__(self) -> str:
@@ -209,38 +181,36 @@ class Node:
     @property
     def item(self) -> Any:
         """None at the root."""
-        return self.tree.header[self._rank].item if self.index else None
+        return self.view.items[self._rank] if self.index else None
 
     @property
     def count(self) -> int:
         """The baskets that begin with the path to this node."""
-        return int(self.tree._tree.nodes.rows["tally"][self.index]) if self.index else self.tree.n_baskets
+        return int(self.view.tree.nodes.rows["tally"][self.index]) if self.index else self.view.n_baskets
 
     @property
     def depth(self) -> int:
         """The number of items on that path."""
-        return int(self.tree._tree.nodes.rows["depth"][self.index]) + 1 if self.index else 0
+        return int(self.view.tree.nodes.rows["depth"][self.index]) + 1 if self.index else 0
 
     @property
     def parent(self) -> "Node | None":
         """None at the root."""
-        return Node(self.tree, int(self.tree._tree.parent[self.index - 1])) if self.index else None
+        return Node(self.view, int(self.view.tree.parent[self.index - 1])) if self.index else None
 
     @property
     def children(self) -> list["Node"]:
         """In the order of the header table."""
-        return [
-            Node(self.tree, index) for index in self.tree._children.slice(self.index, self.index + 1).codes.tolist()
-        ]
+        return [Node(self.view, index) for index in self.view.children.slice(self.index, self.index + 1).codes.tolist()]
 
     @property
     def next(self) -> "Node | None":
         """The next node of the same item, from left to right."""
         if not self.index:
             return None
-        chain = self.tree._chain(self._rank)
+        chain = self.view.chain(self._rank)
         following = int(np.argmax(chain == self.index)) + 1
-        return Node(self.tree, int(chain[following])) if following < len(chain) else None
+        return Node(self.view, int(chain[following])) if following < len(chain) else None
 
     def show(self, depth: int | None = None) -> None:
         """Print this node and those below it."""
@@ -261,7 +231,7 @@ class Node:
         """The nodes to draw from here down, parents first, and a sentence on any that are left out."""
         check_whole("depth", depth, lowest=0)
         levels = [np.array([self.index])]
-        while len(below := self.tree._children.take(levels[-1]).codes):
+        while len(below := self.view.children.take(levels[-1]).codes):
             levels.append(below)
         n_within = offsets_of(np.array([len(level) for level in levels[1:]]))
         widest = None if depth is not None else _NODES_SHOWN
@@ -277,20 +247,26 @@ class Node:
 
     @property
     def _rank(self) -> int:
-        return int(np.searchsorted(self.tree._tree.header, self.index, side="right")) - 1
+        return int(np.searchsorted(self.view.tree.header, self.index, side="right")) - 1
 
 
 @dataclass(frozen=True, repr=False)
 class HeaderEntry:
     """A row of the header table: a frequent item, its count, and the way to its nodes."""
 
-    tree: FPTree
+    view: TreeView
     rank: int
-    item: Any
-    count: int
 
     def __repr__(self) -> str:
         return f"{printable(self.item)}: {self.count}"
+
+    @property
+    def item(self) -> Any:
+        return self.view.items[self.rank]
+
+    @property
+    def count(self) -> int:
+        return int(self.view.item_counts[self.view.ranked[self.rank]])
 
     @property
     def first(self) -> Node:
@@ -299,12 +275,12 @@ class HeaderEntry:
 
     def nodes(self) -> Iterator[Node]:
         """All of the item's nodes, from left to right."""
-        return (Node(self.tree, int(index)) for index in self.tree._chain(self.rank))
+        return (Node(self.view, int(index)) for index in self.view.chain(self.rank))
 
     def show(self) -> None:
         """Print the item and the counts along its chain of nodes."""
-        chain = self.tree._chain(self.rank)
-        counts = [str(count) for count in self.tree._tree.nodes.rows["tally"][chain[:_NODES_SHOWN]]]
+        chain = self.view.chain(self.rank)
+        counts = [str(count) for count in self.view.tree.nodes.rows["tally"][chain[:_NODES_SHOWN]]]
         more = [f"and {len(chain) - _NODES_SHOWN:,} more"] if len(chain) > _NODES_SHOWN else []
         print(for_stdout(f"{self} in {counted(len(chain), 'node')}: {' -> '.join([*counts, *more])}"))
 

@@ -1,26 +1,28 @@
 """Mining and counting itemsets."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from basketry._util.progress import Progress
-from basketry._util.validation import check_whole, memory_limit
+from basketry._util.resources import Resources
+from basketry._util.validation import check_whole
 from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array
 from basketry.engine.fpgrowth.expansion import Selection
 from basketry.engine.fpgrowth.workspace import NO_LIMIT
 from basketry.errors import SettingError
 from basketry.mining.kinds import KINDS, KindSearch
-from basketry.mining.request import Budget, MiningRequest
-from basketry.mining.search import ItemConstraints, RunOptions, count_frequent
+from basketry.mining.request import MiningRequest
+from basketry.mining.search import ItemConstraints, count_frequent
 from basketry.mining.thresholds import Threshold
 from basketry.mining.top import answer
+from basketry.patterns.baseline import Baseline
+from basketry.patterns.itemset_table import ItemsetTable
+from basketry.patterns.metadata import Kind, MiningMetadata, SearchSettings
 from basketry.reading import as_baskets
-from basketry.results.baseline import SizeBaseline
 from basketry.results.itemsets import Itemsets
-from basketry.results.metadata import Kind, MiningMetadata, SearchSettings
 
 
 def mine_itemsets(
@@ -68,26 +70,15 @@ def mine_itemsets(
         >>> bk.mine_itemsets(baskets, min_count=2).top().to_polars()["items", "count"].rows()
         [(['tea'], 3), (['jam'], 2), (['jam', 'tea'], 2)]
     """
-    threshold, max_bytes = Threshold(min_support, min_count, top), memory_limit(max_memory)
-    run_options = RunOptions.of(n_jobs, progress)
+    threshold, resources = Threshold(min_support, min_count, top), Resources.of(max_memory, n_jobs, progress)
     if kind not in KINDS:
         raise SettingError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}.")
     check_whole("min_len", min_len)
     check_whole("max_len", max_len, lowest=min_len or 1)
-    baskets = as_baskets(data, "customers")  # Rules may be made from the itemsets, and tested.
+    # Rules may be made from the itemsets, and tested.
+    baskets = as_baskets(data, "customers", n_threads=resources.n_threads)
     given = baskets.catalogue.require([] if containing is None else containing, "containing")
-    request = ItemsetRequest(
-        baskets=baskets,
-        n_baskets=len(baskets),
-        n_items=len(baskets.catalogue),
-        item_counts=np.minimum(baskets.item_counts, baskets.item_counts[given].min(initial=len(baskets))),
-        kind=kind,
-        constraints=ItemConstraints(given),
-        min_len=int(min(min_len or 1, NO_LIMIT)),
-        max_len=int(min(max_len or NO_LIMIT, NO_LIMIT)),
-        run_options=run_options,
-    )
-    return answer(request, threshold, max_bytes)
+    return Itemsets(answer(ItemsetRequest.of(baskets, resources, min_len, max_len, kind, given), threshold))
 
 
 def count_itemsets(
@@ -116,44 +107,74 @@ def count_itemsets(
         >>> bk.count_itemsets([range(40), range(40)], min_count=2)
         1099511627775
     """
-    threshold, run_options = Threshold(min_support, min_count), RunOptions.of(n_jobs, progress)
+    threshold, resources = Threshold(min_support, min_count), Resources.of(None, n_jobs, progress)
     if not threshold.is_fixed:
         raise SettingError("count_itemsets needs a threshold: give min_support or min_count.")
-    baskets = as_baskets(data)
-    return count_frequent(baskets, threshold.count(len(baskets)), run_options)
+    baskets = as_baskets(data, n_threads=resources.n_threads)
+    return count_frequent(baskets, threshold.count(len(baskets)), resources)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ItemsetRequest(MiningRequest[Itemsets]):
+class ItemsetRequest(MiningRequest[ItemsetTable]):
     """A call to `mine_itemsets`, apart from its threshold."""
 
     noun = "itemsets"
     default_floor = 2
 
     baskets: BasketData
-    kind: Kind = "all"
-    constraints: ItemConstraints = field(default_factory=ItemConstraints)
+    kind: Kind
+    constraints: ItemConstraints
 
-    def find(self, min_count: int, budget: Budget) -> Itemsets:
-        listing = self._search(min_count, budget).find(self.kind, Selection(self.min_len, self.max_len))
+    @classmethod
+    def of(
+        cls,
+        baskets: BasketData,
+        resources: Resources,
+        min_len: int | None,
+        max_len: int | None,
+        kind: Kind = "all",
+        given: Array | None = None,
+    ) -> Self:
+        """`given` has the codes of the items that every itemset must hold."""
+        constraints = ItemConstraints() if given is None else ItemConstraints(given)
+        rarest_given = baskets.item_counts[constraints.given].min(initial=len(baskets))
+        return cls(
+            baskets=baskets,
+            n_baskets=len(baskets),
+            n_items=len(baskets.catalogue),
+            item_counts=np.minimum(baskets.item_counts, rarest_given),
+            kind=kind,
+            constraints=constraints,
+            min_len=int(min(min_len or 1, NO_LIMIT)),
+            max_len=int(min(max_len or NO_LIMIT, NO_LIMIT)),
+            resources=resources,
+        )
+
+    def find(self, min_count: int, limits: Resources) -> ItemsetTable:
+        listing = self._search(min_count, limits).find(self.kind, Selection(self.min_len, self.max_len))
         settings = SearchSettings(
             kind=self.kind,
             min_len=self.min_len,
             max_len=None if self.max_len == NO_LIMIT else self.max_len,
             containing=self.constraints.given.tolist(),
         )
-        baseline = SizeBaseline(self.baskets, max_bytes=budget.max_bytes)
-        return Itemsets(listing, MiningMetadata.of(self.baskets, min_count, settings), baseline)
+        return ItemsetTable(
+            sets=listing.sets,
+            counts=listing.counts,
+            metadata=MiningMetadata.of(self.baskets, min_count, settings),
+            baseline=Baseline(self.baskets),
+            resources=self.resources,
+        )
 
-    def find_top(self, wanted: int, min_count: int, budget: Budget, *, or_fewer: bool) -> Itemsets | None:
+    def find_top(self, wanted: int, min_count: int, limits: Resources, *, or_fewer: bool) -> ItemsetTable | None:
         if self.kind != "maximal":
-            return super().find_top(wanted, min_count, budget, or_fewer=or_fewer)
+            return super().find_top(wanted, min_count, limits, or_fewer=or_fewer)
         counted = Selection(max(self.min_len, self._shortest_counted), self.max_len)
-        chosen = self._search(min_count, budget).highest_count_with_maximal(wanted, counted)
-        return self.find(chosen or min_count, budget) if chosen or or_fewer else None
+        chosen = self._search(min_count, limits).highest_count_with_maximal(wanted, counted)
+        return self.find(chosen or min_count, limits) if chosen or or_fewer else None
 
-    def counts_towards_top(self, found: Itemsets) -> Array:
-        return found._counts[found._sets.lengths() >= self._shortest_counted]
+    def counts_towards_top(self, found: ItemsetTable) -> Array:
+        return found.counts[found.sets.lengths() >= self._shortest_counted]
 
     def compact_forms(self) -> dict[str, Self]:
         return {'kind="closed"': replace(self, kind="closed")} if self.kind == "all" else {}
@@ -163,5 +184,5 @@ class ItemsetRequest(MiningRequest[Itemsets]):
         """Single items do not count towards `top`, unless nothing longer is allowed."""
         return min(2, self.max_len)
 
-    def _search(self, min_count: int, budget: Budget) -> KindSearch:
-        return KindSearch(self.baskets, min_count, self.constraints, self.run_options, budget.n_bytes)
+    def _search(self, min_count: int, limits: Resources) -> KindSearch:
+        return KindSearch(self.baskets, min_count, self.constraints, limits)

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry._util.progress import ProgressMeter
+from basketry._util.resources import Budget, OverBudget, Resources
 from basketry.data.basket_data import BasketData
+from basketry.engine.arrays.holders import holders_of
 from basketry.engine.arrays.lattice import Lattice, link_subsets, with_subsets
-from basketry.engine.arrays.sets import Array, Sets, stable_order
+from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.entries import Entries
 from basketry.engine.fpgrowth.expansion import Selection, listing_size
 from basketry.engine.fpgrowth.tallies import COUNT_BITS, COUNT_MASK
@@ -21,12 +23,8 @@ from basketry.engine.fpgrowth.workspace import ALL
 from basketry.engine.match.matcher import Matcher
 from basketry.engine.rules.generate import RuleGoal, confidence, lift
 from basketry.engine.runtime.threads import spans
-from basketry.mining.request import Budget
 from basketry.mining.search import (
-    Allowance,
     ItemConstraints,
-    OverBudget,
-    RunOptions,
     Search,
     TalliedPaths,
     list_frequent,
@@ -54,14 +52,14 @@ def rules_bytes(n_rules: float, n_items: float) -> float:
 class _Spending(NamedTuple):
     """What the searches for all consequents have used of one budget."""
 
-    visits: Allowance
-    held_bytes: Allowance
-    rules_bytes: Allowance
+    visits: Budget
+    held_bytes: Budget
+    rules_bytes: Budget
 
     @classmethod
-    def of(cls, budget: Budget) -> "_Spending":
-        held_bytes = budget.n_bytes * _SHARE_FOR_RULE_ITEMSETS
-        return cls(Allowance(budget.n_visits), Allowance(held_bytes), Allowance(budget.n_bytes))
+    def of(cls, resources: Resources) -> "_Spending":
+        held_bytes = resources.max_bytes * _SHARE_FOR_RULE_ITEMSETS
+        return cls(Budget(resources.max_visits), Budget(held_bytes), Budget(resources.max_bytes))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,8 +70,7 @@ class LatticeSearch:
     min_count: int
     max_len: int
     goal: RuleGoal
-    run_options: RunOptions
-    budget: Budget
+    resources: Resources
 
     def find(self) -> Lattice:
         """Raises `OverBudget`."""
@@ -88,7 +85,7 @@ class LatticeSearch:
 
     def _of_all_frequent(self) -> Lattice:
         """List the frequent itemsets that have an allowed consequent, then count their subsets that have none."""
-        goal, max_bytes = self.goal, self.budget.n_bytes * _SHARE_FOR_ALL_FREQUENT / _LATTICE_FACTOR
+        goal, max_bytes = self.goal, self.resources.max_bytes * _SHARE_FOR_ALL_FREQUENT / _LATTICE_FACTOR
 
         def check_size(sets: Sets) -> None:
             if listing_bytes(sets.size, len(sets.codes)) > max_bytes:
@@ -98,8 +95,8 @@ class LatticeSearch:
             anchors=goal.may_follow, free=goal.may_precede, max_others=goal.max_consequent_len
         )
         selection = Selection(1, self.max_len)
-        mined = list_frequent(self.baskets, self.min_count, constraints, selection, self.run_options, max_bytes)
-        sets, links = with_subsets(mined.sets.widened(), self.run_options.n_threads, check_size)
+        mined = list_frequent(self.baskets, self.min_count, constraints, selection, self.resources.within(max_bytes))
+        sets, links = with_subsets(mined.sets.widened(), self.resources.n_threads, check_size)
         counts = mined.counts
         if sets.size > len(counts):
             counts = np.concatenate([counts, self._count(sets.slice(len(counts), sets.size))])
@@ -109,9 +106,9 @@ class LatticeSearch:
         """Find the itemsets that give a rule, and list their subsets by mining them as baskets, at a count of 1."""
         itemsets, bytes_of_rules = self._itemsets_of_rules()
         as_baskets = BasketData(itemsets, np.ones(itemsets.size, np.int64), self.baskets.catalogue)
-        max_bytes = (self.budget.n_bytes - bytes_of_rules) / _LATTICE_FACTOR
-        quietly = RunOptions(self.run_options.n_threads)
-        subsets = list_frequent(as_baskets, 1, ItemConstraints(), Selection(1, self.max_len), quietly, max_bytes)
+        max_bytes = (self.resources.max_bytes - bytes_of_rules) / _LATTICE_FACTOR
+        quietly = self.resources.within(max_bytes).quiet()
+        subsets = list_frequent(as_baskets, 1, ItemConstraints(), Selection(1, self.max_len), quietly)
         sets = subsets.sets.widened()
         return Lattice.of(sets, self._count(sets), link_subsets(sets, quietly.n_threads), len(self.baskets))
 
@@ -120,18 +117,20 @@ class LatticeSearch:
         baskets, goal = self.baskets, self.goal
         consequents = np.flatnonzero(possible_consequents(baskets.item_counts, len(baskets), goal, self.min_count))
         n_elements = len(consequents) * (len(baskets.sets.codes) + _ELEMENTS_PER_SEARCH)
-        if n_elements > _ELEMENTS_PER_VISIT * self.budget.n_visits or len(baskets) >> (64 - COUNT_BITS):
+        if n_elements > _ELEMENTS_PER_VISIT * self.resources.max_visits or len(baskets) >> (64 - COUNT_BITS):
             raise OverBudget
-        owners = baskets.sets.owners()[stable_order(baskets.sets.codes)]
-        holders = Sets.from_lengths(np.bincount(baskets.sets.codes, minlength=len(baskets.catalogue)), owners)
-        spending, found = _Spending.of(self.budget), [Sets.from_lengths(np.empty(0, np.int64), np.empty(0, np.uint32))]
-        with ProgressMeter(self.run_options.progress, len(consequents)) as meter:
+        holders = holders_of(baskets.sets, len(baskets.catalogue))
+        spending, found = (
+            _Spending.of(self.resources),
+            [Sets.from_lengths(np.empty(0, np.int64), np.empty(0, np.uint32))],
+        )
+        with ProgressMeter(self.resources.progress, len(consequents)) as meter:
             # The commonest consequents have the most rules, so taking them first makes a refusal come early.
             for consequent in consequents[np.argsort(-baskets.item_counts[consequents], kind="stable")].tolist():
                 rows = holders.slice(consequent, consequent + 1).codes
                 found.append(self._itemsets_for(consequent, rows, spending))
                 meter.advance(1)
-        return Sets.concat(found), spending.rules_bytes.total
+        return Sets.concat(found), spending.rules_bytes.spent
 
     def _itemsets_for(self, consequent: int, holders: Array, spending: _Spending) -> Sets:
         """Search the antecedents of one item, which the baskets at the rows `holders` hold, and keep those of rules.
@@ -155,9 +154,9 @@ class LatticeSearch:
             if is_single:
                 passes &= lift(count, n_antecedent, n_consequent, len(baskets)) >= goal.min_lift
             kept = batch.take(np.flatnonzero(passes & (batch.sets.lengths() + 1 >= goal.min_len)))
-            spending.visits.add(batch.size)
-            spending.held_bytes.add(listing_bytes(kept.size, len(kept.sets.codes)))
-            spending.rules_bytes.add(rules_bytes(*listing_size(kept, 1, selection)))
+            spending.visits.spend(batch.size)
+            spending.held_bytes.spend(listing_bytes(kept.size, len(kept.sets.codes)))
+            spending.rules_bytes.spend(rules_bytes(*listing_size(kept, 1, selection)))
             return kept
 
         weights = baskets.weights[holders]
@@ -170,7 +169,7 @@ class LatticeSearch:
             self.min_count,
             ALL,
             ItemConstraints(given=np.array([consequent], np.uint32)),
-            RunOptions(self.run_options.n_threads),
+            self.resources.quiet(),
         )
         batches = search.collect(giving_rules, selection)
         return search.expand([batch.whole() for batch in batches], Selection()).sets
@@ -180,7 +179,7 @@ class LatticeSearch:
         baskets, counts = self.baskets, np.empty(sets.size, np.int64)
         for start, stop in spans(sets.size, _SETS_PER_COUNT):
             matcher = Matcher(sets.slice(start, stop), len(baskets.catalogue))
-            counts[start:stop] = matcher.count(baskets.sets, baskets.weights, self.run_options.n_threads)
+            counts[start:stop] = matcher.count(baskets.sets, baskets.weights, self.resources.n_threads)
         return counts
 
 

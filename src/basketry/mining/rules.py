@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from basketry._util.progress import Progress
-from basketry._util.validation import check_between, check_whole, memory_limit
+from basketry._util.resources import OverBudget, Resources
+from basketry._util.validation import check_between, check_whole
 from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.lattice import MISSING, Lattice, link_subsets
@@ -16,15 +17,18 @@ from basketry.engine.fpgrowth.workspace import NO_LIMIT
 from basketry.engine.rules.generate import RuleGoal, find_rules
 from basketry.errors import SettingError
 from basketry.mining.lattices import LatticeSearch, possible_consequents, rules_bytes
-from basketry.mining.request import Budget, MiningRequest
-from basketry.mining.search import OverBudget, RunOptions
+from basketry.mining.request import MiningRequest
 from basketry.mining.targets import joined_rules
 from basketry.mining.thresholds import DEFAULT_TOP, Threshold
 from basketry.mining.top import answer
-from basketry.reading import as_baskets
-from basketry.results.baseline import SizeBaseline
+from basketry.patterns.baseline import Baseline
+from basketry.patterns.itemset_table import ItemsetTable
+from basketry.patterns.metadata import MiningMetadata, SearchSettings, allowed_items
+from basketry.patterns.rule_table import RuleTable
+from basketry.patterns.table import with_settings
+from basketry.reading import Needs, as_baskets
+from basketry.results.base import table_of
 from basketry.results.itemsets import Itemsets
-from basketry.results.metadata import MiningMetadata, SearchSettings, allowed_items
 from basketry.results.rules import Rules
 
 #: The default `min_confidence`, unless that would ask more than this lift of the rules for a target's rarest value.
@@ -93,17 +97,20 @@ def mine_rules(
         >>> rules.to_polars()["antecedent", "consequent", "confidence"].rows()
         [(['jam'], ['tea'], 1.0)]
     """
-    threshold, max_bytes = Threshold(min_support, min_count, top), memory_limit(max_memory)
-    run_options = RunOptions.of(n_jobs, progress)
+    threshold, resources = Threshold(min_support, min_count, top), Resources.of(max_memory, n_jobs, progress)
     check_rule_settings(min_confidence or 0, min_lift, max_consequent_len)
     check_whole("min_len", min_len, required=True)
     check_whole("max_len", max_len, lowest=max(2, min_len))
-    source: BasketData | Itemsets
+    source: BasketData | ItemsetTable
     if isinstance(data, Itemsets):
-        source, metadata, threshold = data, data._metadata, _threshold_within(data, threshold)
-        max_len = _length_within(data, max_len)
+        source = table_of(data)
+        metadata, threshold, max_len = (
+            source.metadata,
+            _threshold_within(source, threshold),
+            _length_within(source, max_len),
+        )
     else:
-        source = as_baskets(data, "table" if target is not None else "customers" if across is None else "all")
+        source = as_baskets(data, needs_of_rules(target, across), n_threads=resources.n_threads)
         metadata = MiningMetadata.of(source, 0, SearchSettings())
     sides = _allowed_sides(metadata.catalogue, antecedent, consequent, target)
     outcomes = [] if target is None else _frequent_outcomes(metadata, target, sides)
@@ -124,13 +131,28 @@ def mine_rules(
         lengths = [(2, 2), (3, longest)] if settings.min_len == 2 < longest else [(settings.min_len, longest)]
         share = math.ceil(DEFAULT_TOP / len(outcomes))
         requests = (
-            RuleRequest.of(source, metadata.with_settings(consequent=[value], min_len=fewest), most, run_options)
+            RuleRequest.of(source, metadata.with_settings(consequent=[value], min_len=fewest), most, resources)
             for value in outcomes
             for fewest, most in lengths
         )
-        parts = [answer(request, threshold, max_bytes, share) for request in requests]
-        return joined_rules(parts, metadata, run_options.n_threads)._chosen_for(DEFAULT_TOP)
-    return answer(RuleRequest.of(source, metadata, longest, run_options), threshold, max_bytes)
+        parts = [answer(request, threshold, share) for request in requests]
+        return Rules(with_settings(joined_rules(parts, metadata), top=DEFAULT_TOP))
+    return Rules(answer(RuleRequest.of(source, metadata, longest, resources), threshold))
+
+
+def needs_of_rules(target: str | None, across: str | None) -> Needs:
+    """The columns of the data that rules with these settings use."""
+    if target is not None:
+        return "table"
+    return "customers" if across is None else "all"
+
+
+def search_rules(
+    baskets: BasketData, threshold: Threshold, settings: SearchSettings, resources: Resources
+) -> RuleTable:
+    """The rules that an analysis starts from. Its settings have been checked."""
+    metadata = MiningMetadata.of(baskets, 0, settings)
+    return answer(RuleRequest.of(baskets, metadata, settings.max_len or NO_LIMIT, resources), threshold)
 
 
 def check_rule_settings(min_confidence: float, min_lift: float | None, max_consequent_len: int | None) -> None:
@@ -175,23 +197,24 @@ def _usual_confidence(metadata: MiningMetadata, outcomes: list[int]) -> float:
     return min([_USUAL_CONFIDENCE, *shares])
 
 
-def _threshold_within(itemsets: Itemsets, threshold: Threshold) -> Threshold:
+def _threshold_within(itemsets: ItemsetTable, threshold: Threshold) -> Threshold:
     """The threshold for rules from itemsets, which can be no lower than their own."""
-    settings = itemsets._metadata.settings
+    settings = itemsets.metadata.settings
     if settings.kind != "all" or settings.containing or settings.min_len > 1:
         raise _lacking_subsets()
     if not threshold.is_fixed:
-        floor = max(itemsets.min_count, RuleRequest.default_floor if threshold.top else 1)
+        floor = max(itemsets.metadata.min_count, RuleRequest.default_floor if threshold.top else 1)
         return Threshold(min_count=floor, top=threshold.top)
-    if threshold.count(itemsets.n_baskets) < itemsets.min_count:
+    if threshold.count(itemsets.metadata.n_baskets) < itemsets.metadata.min_count:
         raise SettingError(
-            f"These itemsets were mined at min_count={itemsets.min_count}, so they lack the rarer rules. {_USE_BASKETS}"
+            f"These itemsets were mined at min_count={itemsets.metadata.min_count}, so they lack the rarer rules. "
+            f"{_USE_BASKETS}"
         )
     return threshold
 
 
-def _length_within(itemsets: Itemsets, max_len: int | None) -> int | None:
-    own = itemsets._metadata.settings.max_len
+def _length_within(itemsets: ItemsetTable, max_len: int | None) -> int | None:
+    own = itemsets.metadata.settings.max_len
     if own is not None and own < (max_len or 2):
         raise SettingError(
             f"These itemsets were mined with max_len={own}, so they lack the longer rules. {_USE_BASKETS}"
@@ -207,20 +230,20 @@ def _lacking_subsets() -> SettingError:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class RuleRequest(MiningRequest[Rules]):
+class RuleRequest(MiningRequest[RuleTable]):
     """A call to `mine_rules`, apart from its threshold."""
 
     noun = "rules"
     needing = ", with the itemsets behind them,"
     default_floor = 5
 
-    source: BasketData | Itemsets
+    source: BasketData | ItemsetTable
     metadata: MiningMetadata
     goal: RuleGoal
 
     @classmethod
     def of(
-        cls, source: BasketData | Itemsets, metadata: MiningMetadata, max_len: int, run_options: RunOptions
+        cls, source: BasketData | ItemsetTable, metadata: MiningMetadata, max_len: int, resources: Resources
     ) -> "RuleRequest":
         settings, catalogue = metadata.settings, metadata.catalogue
         goal = RuleGoal(
@@ -241,26 +264,28 @@ class RuleRequest(MiningRequest[Rules]):
             item_counts=metadata.item_counts[possible_consequents(metadata.item_counts, metadata.n_baskets, goal)],
             min_len=settings.min_len,
             max_len=max_len,
-            run_options=run_options,
+            resources=resources,
         )
 
-    def find(self, min_count: int, budget: Budget) -> Rules:
-        if isinstance(self.source, Itemsets):
-            lattice, baseline = self._link(self.source, min_count), self.source._baseline
+    def find(self, min_count: int, limits: Resources) -> RuleTable:
+        if isinstance(self.source, ItemsetTable):
+            lattice, baseline = self._link(self.source, min_count), self.source.baseline
         else:
-            lattice = LatticeSearch(self.source, min_count, self.max_len, self.goal, self.run_options, budget).find()
-            baseline = SizeBaseline(self.source, max_bytes=budget.max_bytes)
-        max_rules = budget.n_bytes / rules_bytes(1, len(lattice.sets.codes) / lattice.sets.size)
-        rows = find_rules(lattice, self.goal, int(min(max_rules, 2**32 - 1)), self.run_options.n_threads)
+            lattice = LatticeSearch(self.source, min_count, self.max_len, self.goal, limits).find()
+            baseline = Baseline(self.source)
+        max_rules = limits.max_bytes / rules_bytes(1, len(lattice.sets.codes) / lattice.sets.size)
+        rows = find_rules(lattice, self.goal, int(min(max_rules, 2**32 - 1)), self.resources.n_threads)
         if rows is None:
             raise OverBudget
         metadata = self.metadata.with_settings(max_len=None if self.max_len == NO_LIMIT else self.max_len)
-        return Rules._in_lattice(lattice, rows, dataclasses.replace(metadata, min_count=min_count), baseline)
+        return RuleTable.in_lattice(
+            lattice, rows, dataclasses.replace(metadata, min_count=min_count), baseline, self.resources
+        )
 
-    def _link(self, itemsets: Itemsets, min_count: int) -> Lattice:
-        wanted = (itemsets._counts >= min_count) & (itemsets._sets.lengths() <= self.max_len)
-        sets, counts = CountedSets(itemsets._sets.widened(), itemsets._counts).where(wanted)
-        links = link_subsets(sets, self.run_options.n_threads)
+    def _link(self, itemsets: ItemsetTable, min_count: int) -> Lattice:
+        wanted = (itemsets.counts >= min_count) & (itemsets.sets.lengths() <= self.max_len)
+        sets, counts = CountedSets(itemsets.sets.widened(), itemsets.counts).where(wanted)
+        links = link_subsets(sets, self.resources.n_threads)
         if (links == MISSING).any():
             raise _lacking_subsets()
         return Lattice.of(sets, counts, links, self.n_baskets)

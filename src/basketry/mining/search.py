@@ -1,6 +1,5 @@
 """One search of some baskets at one threshold: its root, its tasks, and its budget of memory."""
 
-import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry._util.progress import Progress, ProgressMeter
-from basketry._util.validation import check_whole
+from basketry._util.progress import ProgressMeter
+from basketry._util.resources import Budget, OverBudget, Resources
 from basketry.data.basket_data import BasketData, holding
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.entries import Entries
@@ -19,7 +18,6 @@ from basketry.engine.fpgrowth.search import POSITION_BITS
 from basketry.engine.fpgrowth.tallies import COUNT_MASK, with_fingerprints
 from basketry.engine.fpgrowth.tasks import Searcher, run_tasks
 from basketry.engine.fpgrowth.workspace import ALL, CLOSED, CLOSED_CANDIDATES, COUNT, NO_LIMIT, Goal
-from basketry.engine.runtime.threads import available_cores
 from basketry.errors import SettingError
 
 #: Until a listing is known to fit, its entries may take this share of its budget. Past that they are only measured, and
@@ -27,51 +25,9 @@ from basketry.errors import SettingError
 _SHARE_HELD_ON_TRUST = 1 / 16
 
 
-class OverBudget(Exception):
-    """A search would take more than its budget."""
-
-
-class Allowance:
-    """A running total that threads share. Adding to it raises `OverBudget` once it passes its limit."""
-
-    def __init__(self, limit: float = np.inf) -> None:
-        self.total, self._limit, self._lock = 0.0, limit, threading.Lock()
-
-    def add(self, amount: float) -> None:
-        with self._lock:
-            total = self.total = self.total + amount
-        if not total <= self._limit:  # A size too large for a float is NaN.
-            raise OverBudget
-
-
 def listing_bytes(n_sets: float, n_items: float) -> float:
     """The size of itemsets as a table: an offset, a count and a support for each, and a code for each item."""
     return 24 * n_sets + 4 * n_items
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """How a search is run."""
-
-    n_threads: int = 1
-    progress: Progress = False
-
-    @classmethod
-    def of(cls, n_jobs: int | None, progress: Progress = False) -> "RunOptions":
-        """`n_jobs` as scikit-learn counts it, except that None means every core."""
-        if isinstance(n_jobs, int) and n_jobs < 0:
-            n_jobs = max(1, available_cores() + 1 + n_jobs)
-        if n_jobs == 0:
-            raise SettingError(
-                "n_jobs cannot be 0. Give a number of threads, -1 for every core, or -2 for all but one."
-            )
-        check_whole("n_jobs", n_jobs)
-        return cls(int(n_jobs or available_cores()), progress)
-
-    def for_half(self, half: int) -> "RunOptions":
-        """For the first (0) or second (1) of two searches, which report their progress as one."""
-        report = self.progress
-        return RunOptions(self.n_threads, lambda share: report((half + share) / 2)) if callable(report) else self
 
 
 @dataclass(frozen=True)
@@ -113,9 +69,9 @@ class Search:
     """The tree of some baskets at one threshold, and the ways to search it. `purpose` is one of the engine's."""
 
     def __init__(
-        self, source: TalliedPaths, min_count: int, purpose: int, constraints: ItemConstraints, run_options: RunOptions
+        self, source: TalliedPaths, min_count: int, purpose: int, constraints: ItemConstraints, resources: Resources
     ) -> None:
-        self._constraints, self.run_options = constraints, run_options
+        self._constraints, self.resources = constraints, resources
         paths, tallies, item_tallies = source
         self._total = tallies.sum(keepdims=True)
         ranked = source.ranked(min_count)
@@ -129,7 +85,7 @@ class Search:
         groups = [ranked[free & ~anchor], ranked[free & anchor], ranked[~free & anchor]]
         self._ranked = np.concatenate(groups)
         self._goal = Goal(purpose, min(min_count, 2**62), NO_LIMIT, int(free.sum()), constraints.max_others)
-        self._root = build_root(paths, tallies, self._ranked, item_tallies, run_options.n_threads)
+        self._root = build_root(paths, tallies, self._ranked, item_tallies, resources.n_threads)
         # Rarest first: supersets then come before their subsets, and in dense data the heavy tasks come early.
         self._owned = np.arange(len(groups[0]), len(self._ranked))[::-1]
 
@@ -144,21 +100,21 @@ class Search:
 
     def collect_selected(self, selection: Selection, max_bytes: float) -> list[Entries]:
         """The entries that hold selected itemsets. Raises `OverBudget` if a listing of those would pass `max_bytes`."""
-        listed, held = Allowance(max_bytes), Allowance()
+        listed, held = Budget(max_bytes), Budget()
         most_held = max_bytes * _SHARE_HELD_ON_TRUST
 
         def listed_bytes(batch: Entries) -> float:
             return listing_bytes(*listing_size(batch, self.n_given, selection))
 
         def measure(batch: Entries) -> Entries | None:
-            listed.add(n_bytes := listed_bytes(batch))
-            if not n_bytes or held.total > most_held:
+            listed.spend(n_bytes := listed_bytes(batch))
+            if not n_bytes or held.spent > most_held:
                 return None
-            held.add(batch.nbytes)
+            held.spend(batch.nbytes)
             return batch
 
         batches = self.collect(measure, selection)
-        if held.total <= most_held:
+        if held.spent <= most_held:
             return batches
         batches.clear()
         return self.collect(lambda batch: batch if listed_bytes(batch) else None, selection)
@@ -185,7 +141,7 @@ class Search:
 
     def expand(self, batches: list[Entries], selection: Selection) -> CountedSets:
         """The selected itemsets of some entries, written out in item codes with the given items added."""
-        return expand(batches, self._ranked, self._constraints.given, selection, self.run_options.n_threads)
+        return expand(batches, self._ranked, self._constraints.given, selection, self.resources.n_threads)
 
     def _lists_given_alone(self) -> bool:
         """Whether the given items are frequent, and not ruled out by an item that is in all their baskets."""
@@ -194,9 +150,9 @@ class Search:
         return self._constraints.anchors is None and total & COUNT_MASK >= self._goal.min_count and not is_unclosed
 
     def _run(self, goal: Goal, receive: Callable[[int, Entries, Searcher], object]) -> list[Searcher]:
-        with ProgressMeter(self.run_options.progress, len(self._owned)) as meter:
+        with ProgressMeter(self.resources.progress, len(self._owned)) as meter:
             try:
-                return run_tasks(self._root, goal, self._owned, self.run_options.n_threads, receive, meter.advance)
+                return run_tasks(self._root, goal, self._owned, self.resources.n_threads, receive, meter.advance)
             except OverBudget as overflow:
                 # An error from a thread is in a cycle with its frames, which would keep the search's memory from the
                 # next attempt until Python collects cycles.
@@ -205,11 +161,11 @@ class Search:
 
 
 def count_frequent(
-    baskets: BasketData, min_count: int, run_options: RunOptions, check: Callable[[int], None] | None = None
+    baskets: BasketData, min_count: int, resources: Resources, check: Callable[[int], None] | None = None
 ) -> int:
     """The number of frequent itemsets. `check` is as for `Search.count`."""
     everything = ItemConstraints()
-    return Search(TalliedPaths.of(baskets, everything.given), min_count, COUNT, everything, run_options).count(check)
+    return Search(TalliedPaths.of(baskets, everything.given), min_count, COUNT, everything, resources).count(check)
 
 
 def list_frequent(
@@ -217,9 +173,8 @@ def list_frequent(
     min_count: int,
     constraints: ItemConstraints,
     selection: Selection,
-    run_options: RunOptions,
-    max_bytes: float,
+    resources: Resources,
 ) -> CountedSets:
-    """Every selected frequent itemset. Raises `OverBudget` if they would pass `max_bytes` as a table."""
-    search = Search(TalliedPaths.of(baskets, constraints.given), min_count, ALL, constraints, run_options)
-    return search.expand(search.collect_selected(selection, max_bytes), selection)
+    """Every selected frequent itemset. Raises `OverBudget` if they would pass the memory as a table."""
+    search = Search(TalliedPaths.of(baskets, constraints.given), min_count, ALL, constraints, resources)
+    return search.expand(search.collect_selected(selection, resources.max_bytes), selection)

@@ -16,10 +16,10 @@ from basketry.engine.arrays.lattice import MISSING, Lattice, distinct_sets, link
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.workspace import NO_LIMIT
 from basketry.engine.rules.generate import RuleGoal, RuleRows, find_rules
-from basketry.engine.runtime.threads import available_cores, spans
+from basketry.engine.runtime.threads import spans
 from basketry.errors import BasketryError
+from basketry.patterns.measures import Counts, measure
 from basketry.reading.parse.objects import in_columns, number_rows
-from basketry.results.measures import Counts, measure
 
 #: Up to this many baskets, a float support has only one fraction that it can stand for.
 _MOST_RECOVERABLE = 2**26
@@ -41,7 +41,7 @@ class SupportedItemsets(NamedTuple):
 
     @classmethod
     def of(
-        cls, itemsets: Iterable[Any], supports: Array, n_baskets: int | None, *, complete: bool
+        cls, itemsets: Iterable[Any], supports: Array, n_baskets: int | None, n_threads: int, *, complete: bool
     ) -> "SupportedItemsets":
         """With `complete`, missing subsets are added. Otherwise they raise `MissingSubsets`."""
         given = np.fromiter(map(frozenset, itemsets), object, len(supports))
@@ -49,9 +49,7 @@ class SupportedItemsets(NamedTuple):
         code_of = {label: code for code, label in enumerate(dict.fromkeys(labels))}
         sets, rows = distinct_sets(in_columns(runs, labels, code_of).ascending())
         n_given = sets.size
-        sets, links = (
-            with_subsets(sets, available_cores()) if complete else (sets, link_subsets(sets, available_cores()))
-        )
+        sets, links = with_subsets(sets, n_threads) if complete else (sets, link_subsets(sets, n_threads))
         if (links == MISSING).any():
             raise MissingSubsets(
                 "The frame lacks the support of some antecedents or consequents, as after fpmax or a filter. "
@@ -63,11 +61,13 @@ class SupportedItemsets(NamedTuple):
         frozensets[n_given:] = python_sets(sets.slice(n_given, sets.size), list(code_of), frozenset)
         return cls(Lattice.of(sets, counts, links, n_baskets), frozensets, list(code_of), n_given)
 
-    def rules(self, max_rules: int, min_confidence: float = 0.0, min_lift: float = 0.0) -> RuleRows | None:
+    def rules(
+        self, max_rules: int, n_threads: int, min_confidence: float = 0.0, min_lift: float = 0.0
+    ) -> RuleRows | None:
         """The rules with consequents of any length, or None if they are more than `max_rules`."""
         anywhere = np.ones(len(self.labels), bool)
         goal = RuleGoal(min_confidence, min_lift, NO_LIMIT, anywhere, anywhere, np.empty(0, np.uint32))
-        return find_rules(self.lattice, goal, max_rules, available_cores(), self.n_given)
+        return find_rules(self.lattice, goal, max_rules, n_threads, self.n_given)
 
     def counts(self, rules: RuleRows) -> Counts:
         both, antecedent, consequent = (self.lattice.counts[side].astype(float) for side in rules)

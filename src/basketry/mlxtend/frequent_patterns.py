@@ -4,16 +4,17 @@ import numpy as np
 import pandas as pd
 
 from basketry._util.arrow import python_sets
+from basketry._util.resources import memory_limit
 from basketry._util.sorting import sort_order
-from basketry._util.validation import check_between, memory_limit
-from basketry.data.baskets import data_of
+from basketry._util.validation import check_between
 from basketry.engine.arrays.sets import Sets
 from basketry.mining import mine_itemsets
 from basketry.mining.supports import Gaps
 from basketry.mlxtend.frames import checked_matrix, held_and_known
 from basketry.mlxtend.rules import association_rules
+from basketry.patterns.metadata import Kind
 from basketry.reading import read
-from basketry.results.metadata import Kind
+from basketry.results.base import table_of
 
 __all__ = ["apriori", "association_rules", "fpgrowth", "fpmax", "hmine"]
 
@@ -189,16 +190,12 @@ def _mine(
     else:
         matrix = checked_matrix(df)
     baskets = read(matrix, layout="onehot") if df.size else read([[]])
-    found = mine_itemsets(
-        baskets,
-        min_support,
-        kind=kind,
-        max_len=int(max_len or 0) or None,
-        max_memory=int(memory_limit(None) * 2 / _FROZENSET_FACTOR),
+    max_memory = int(memory_limit(None) * 2 / _FROZENSET_FACTOR)
+    found = table_of(
+        mine_itemsets(baskets, min_support, kind=kind, max_len=int(max_len or 0) or None, max_memory=max_memory)
     )
-    found = found._take(sort_order(found._sets.lengths(), [found._sets]))
-    labels = data_of(baskets).catalogue.labels
-    sets, supports = found._sets, found._numbers("support")
+    found = found.take(sort_order(found.sets.lengths(), [found.sets]))
+    sets, supports, labels = found.sets, found.numbers("support"), found.metadata.catalogue.labels
     if gaps:
         supports = gaps.supports(Sets(sets.offsets, np.array(labels, np.int64)[sets.codes]))
         kept = np.flatnonzero(supports >= min_support)

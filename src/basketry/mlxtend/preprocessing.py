@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from basketry._util.arrow import python_sets
+from basketry._util.matrices import as_matrix, as_sets
 from basketry.engine.arrays.sets import Sets
 from basketry.reading.parse.objects import in_columns, number_rows
 
@@ -55,7 +56,7 @@ class TransactionEncoder(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         sets = in_columns(*_numbered(X), self.columns_mapping_)
-        matrix = csr_matrix((np.ones(len(sets.codes), bool), sets.codes, sets.offsets), (sets.size, len(self.columns_)))
+        matrix = as_matrix(sets, len(self.columns_), bool)
         return matrix.sorted_indices() if sparse else matrix.toarray()
 
     def fit_transform(self, X: Iterable[Any], sparse: bool = False) -> Any:
@@ -66,8 +67,7 @@ class TransactionEncoder(TransformerMixin, BaseEstimator):
     def inverse_transform(self, array: Any) -> list[list[Any]]:
         """The baskets of a dense or sparse one-hot matrix, each as a list of its items in sorted order."""
         matrix = csr_matrix(array if hasattr(array, "tocsr") else np.asarray(array, bool)) != 0
-        sets = Sets.from_lengths(np.diff(matrix.indptr), matrix.indices).ascending()
-        return python_sets(sets, self.columns_, list)
+        return python_sets(as_sets(matrix).ascending(), self.columns_, list)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """`columns_` as an array, for scikit-learn's `set_output`. `input_features` is ignored."""

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from basketry._util.display import listed
-from basketry._util.validation import memory_limit
+from basketry._util.resources import Resources
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.rules.generate import RuleRows
 from basketry.errors import InputError, SettingError, TooManyResults
 from basketry.mining.supports import Gaps, SupportedItemsets
 from basketry.mlxtend.frames import held_and_known
-from basketry.results.measures import measure
+from basketry.patterns.measures import measure
 
 _METRICS = [
     "antecedent support",
@@ -92,12 +92,12 @@ def association_rules(
     if metric not in _METRICS:
         raise SettingError(f"metric must be one of {', '.join(map(repr, _METRICS))}, not {metric!r}.")
 
-    supports = df["support"].to_numpy(float)
+    supports, resources = df["support"].to_numpy(float), Resources.of()
     itemsets = SupportedItemsets.of(
-        df["itemsets"].to_numpy(), supports, num_itemsets, complete=support_only or null_values
+        df["itemsets"].to_numpy(), supports, num_itemsets, resources.n_threads, complete=support_only or null_values
     )
     floor = {f"min_{metric}": float(min_threshold)} if metric in ("confidence", "lift") and not null_values else {}
-    rows = itemsets.rules(int(memory_limit(None) / _RULE_BYTES), **floor)
+    rows = itemsets.rules(int(resources.max_bytes / _RULE_BYTES), resources.n_threads, **floor)
     if rows is None:
         raise TooManyResults(
             "These itemsets give more rules than fit in memory. Raise min_support, or the threshold on confidence."

@@ -47,7 +47,7 @@ from basketry.reading.sources.parquet import check_ids_across_partitions
 #: Python rows get a note that they may be order lines if there are this many, all of one of these lengths.
 _FEWEST_LINES, _LINE_LENGTHS = 4, range(2, 13)
 #: The options that also apply to baskets that have been read already.
-_LATE_OPTIONS = ("products", "product_table", "level", "exclude", "max_size", "needs")
+_LATE_OPTIONS = ("products", "product_table", "level", "exclude", "max_size", "needs", "n_threads")
 
 
 def read_source(source: Any, options: ReadOptions) -> BasketData:

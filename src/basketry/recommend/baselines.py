@@ -4,6 +4,8 @@ import contextlib
 
 import numpy as np
 
+from basketry._util.matrices import as_matrix
+from basketry._util.resources import Resources
 from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.root import frequent_items
@@ -11,7 +13,7 @@ from basketry.engine.match.neighbours import Incidence, Links, gram_matrix, stro
 from basketry.engine.match.scoring import ANONYMOUS
 from basketry.engine.runtime.threads import in_threads, spans
 from basketry.errors import BasketryError
-from basketry.recommend.histories import Histories, as_matrix, totals_by_customer
+from basketry.recommend.histories import Histories, totals_by_customer
 from basketry.recommend.holdout import hide_one, split
 from basketry.recommend.inverse import matrix_side, penalised_inverse
 from basketry.recommend.scorer import Ranker
@@ -34,21 +36,24 @@ _CARTS_PER_CALL = 256
 class Baselines:
     """The baselines, for the same carts and trained on the same baskets."""
 
-    def __init__(self, train: BasketData, carts: Sets, k: int, budget: float, n_threads: int) -> None:
-        self._train, self._carts, self._k, self._budget, self._n_threads = train, carts, k, budget, n_threads
+    def __init__(self, train: BasketData, carts: Sets, k: int, resources: Resources) -> None:
+        self._train, self._carts, self._k, self._resources = train, carts, k, resources
+        self._budget, self._n_threads = resources.max_bytes, resources.n_threads
         self._n_codes, counts = len(train.catalogue), train.item_counts
         self._incidence = Incidence.of(train.sets, train.weights, train.weights.astype(float), self._n_codes)
         self._bases = np.tile((_TIE_BREAK * counts / max(1, counts.max())).astype(np.float32), (2, 1))
 
     def bestsellers(self) -> Sets:
-        return self._rank(Ranker(Links.empty(self._n_codes), self._bases, Histories.empty()))
+        return self._rank(Ranker(Links.empty(self._n_codes), self._bases, Histories.empty(), self._n_threads))
 
     def item_cosines(self) -> tuple[Sets, Sets]:
         """By an item's greatest similarity to those in the cart, and by the sum."""
         is_in_a_cart = np.bincount(self._carts.codes, minlength=self._n_codes) > 0
         limits = link_limits(self._incidence.n_steps * is_in_a_cart, _NEIGHBOURS, self._budget)
         cosines = strongest_cosines(self._incidence, self._train.item_counts, limits, self._n_threads)
-        greatest, summed = (Ranker(cosines, self._bases, Histories.empty(), adds=adds) for adds in (False, True))
+        greatest, summed = (
+            Ranker(cosines, self._bases, Histories.empty(), self._n_threads, adds=adds) for adds in (False, True)
+        )
         return self._rank(greatest), self._rank(summed)
 
     def own_commonest(self, train_customers: Array, cart_customers: Array) -> Sets:
@@ -58,30 +63,31 @@ class Baselines:
         bought = totals_by_customer(sets, train_customers[rows], weights, self._n_codes)
         # Half a purchase at most goes to the better seller, which breaks ties.
         bought.values[:] += self._bases[0][bought.codes] / (2 * _TIE_BREAK)
-        ranker = Ranker(
-            Links.empty(self._n_codes), self._bases, Histories.empty()._replace(purchases=bought, repeat_share=1.0)
-        )
+        histories = Histories.empty()._replace(purchases=bought, repeat_share=1.0)
+        ranker = Ranker(Links.empty(self._n_codes), self._bases, histories, self._n_threads)
         return self._rank(ranker, np.where(cart_customers < bought.sets.size, cart_customers, ANONYMOUS))
 
-    def ease(self, chance: np.random.Generator) -> Sets:
+    def ease(self, generator: np.random.Generator) -> Sets:
         """EASE (Steck, 2019), with the penalty that does best on the last of the training baskets."""
         penalty = _USUAL_PENALTY
         with contextlib.suppress(BasketryError):  # There may be too few baskets to hold any out.
-            earlier, later, _ = split(self._train, _TRIAL_SHARE, chance)
-            holdout = hide_one(later, chance, _TRIAL_CARTS)
-            trial = Baselines(earlier, holdout.carts.sets, self._k, self._budget, self._n_threads)
-            items, gram = trial._gram(_TRIAL_ITEMS)
-            answers = (trial._ease(items, gram.copy(), penalty) for penalty in _PENALTIES)
+            earlier, later, _ = split(self._train, _TRIAL_SHARE, generator)
+            holdout = hide_one(later, generator, _TRIAL_CARTS)
+            trial = Baselines(earlier, holdout.carts.sets, self._k, self._resources)
+            items, gram = trial.gram(_TRIAL_ITEMS)
+            answers = (trial.ease_with(items, gram.copy(), penalty) for penalty in _PENALTIES)
             reciprocals = (holdout.reciprocal_ranks(answer, earlier.catalogue) for answer in answers)
             # The hit rate plus the mean reciprocal rank is steadier than either alone.
             penalty = _PENALTIES[np.argmax([np.mean(each > 0) + each.mean() for each in reciprocals])]
-        return self._ease(*self._gram(_EASE_ITEMS), penalty)
+        return self.ease_with(*self.gram(_EASE_ITEMS), penalty)
 
-    def _gram(self, n_items: int) -> tuple[Array, Array]:
+    def gram(self, n_items: int) -> tuple[Array, Array]:
+        """The commonest items, and their Gram matrix."""
         items = frequent_items(self._train.item_counts, 1)[: matrix_side(n_items, self._budget / 2)]
         return items, gram_matrix(self._incidence, items, self._n_threads)
 
-    def _ease(self, items: Array, gram: Array, penalty: float) -> Sets:
+    def ease_with(self, items: Array, gram: Array, penalty: float) -> Sets:
+        """EASE with one penalty. It overwrites the matrix."""
         weights = penalised_inverse(gram, max(penalty, _LEAST_PENALTY * gram.diagonal().max(initial=0)))
         weights /= -weights.diagonal().copy()
         carts, k = as_matrix(self._carts, self._n_codes)[:, items], min(self._k, len(items))

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basketry._util.validation import check_between, check_whole, memory_limit
+from basketry._util.validation import check_between, check_whole
+from basketry.analysis.shop import open_shop
 from basketry.data.basket_data import BasketData
 from basketry.data.baskets import Baskets
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import SettingError
-from basketry.mining.search import RunOptions
-from basketry.reading import as_baskets
+from basketry.patterns.measures import Z_95, wilson_interval
 from basketry.recommend.baselines import Baselines
 from basketry.recommend.histories import customer_ids
 from basketry.recommend.holdout import hide_one, split
-from basketry.recommend.learning import learn, without_fees
+from basketry.recommend.learning import learn
 from basketry.recommend.scorer import Settings
-from basketry.results.measures import Z_95, wilson_interval
 
 _ANONYMOUS, _PERSONAL = "recommender", "recommender, personal"
+_SHOP_SETTINGS = ("keep_fees", "max_memory", "n_jobs")
 
 #: A measure, and the ends of its 95% interval.
 Estimate = tuple[Any, ...]
@@ -63,22 +63,21 @@ def evaluate(
     check_between("test_share", test_share, 0, 1)
     if recommender is not None and (isinstance(recommender, type) or not hasattr(recommender, "smoothing")):
         raise SettingError(f"recommender must be a basketry.Recommender(...), not {recommender!r:.60}.")
-    chance, baskets = np.random.default_rng(seed), as_baskets(baskets, "all")
-    baskets = baskets if getattr(recommender, "keep_fees", False) else without_fees(baskets)
-    train, test, held_out = split(baskets, test_share, chance)
-    holdout = hide_one(test, chance)
+    settings = {name: getattr(recommender, name) for name in _SHOP_SETTINGS if hasattr(recommender, name)}
+    generator, shop = np.random.default_rng(seed), open_shop(baskets, **settings)
+    train, test, held_out = split(shop.baskets, test_share, generator)
+    holdout = hide_one(test, generator)
 
     train_customers, test_customers, ids = train.customers(), test.customers(), customer_ids(test)
     customers, own_commonest = None, {}
-    budget, n_jobs = memory_limit(getattr(recommender, "max_memory", None)), getattr(recommender, "n_jobs", None)
-    baselines = Baselines(train, holdout.carts.sets, k, budget, RunOptions.of(n_jobs).n_threads)
+    baselines = Baselines(train, holdout.carts.sets, k, shop.resources)
     if train_customers is not None and test_customers is not None and ids is not None and (train_customers >= 0).any():
         customers = ids.gather(holdout.rows).to_list()
         own_commonest["customer's commonest"] = baselines.own_commonest(train_customers, test_customers[holdout.rows])
     ours = _our_answers(recommender, train, holdout.carts, k, customers)
     answers = {_ANONYMOUS: ours.pop(_ANONYMOUS), "bestsellers": baselines.bestsellers()}
     answers["item cosine, max"], answers["item cosine, sum"] = baselines.item_cosines()
-    answers |= {"EASE": baselines.ease(chance), **own_commonest, **ours}
+    answers |= {"EASE": baselines.ease(generator), **own_commonest, **ours}
 
     reciprocals = {method: holdout.reciprocal_ranks(answer, train.catalogue) for method, answer in answers.items()}
     n_items, rows = int(np.count_nonzero(train.item_counts)), []
@@ -102,7 +101,7 @@ def _our_answers(
     if customers is None or not (recommender is None or _takes_customers(recommender)):
         del options[_PERSONAL]
     if recommender is None:  # The command then needs no scikit-learn. The charges are gone already.
-        scorer = learn(train, Settings(keep_fees=True))
+        scorer = learn(open_shop(train, keep_fees=True), Settings())
         return {name: scorer.suggest(carts.sets, k, **given).item_sets(len(carts)) for name, given in options.items()}
 
     from sklearn.base import clone

@@ -1,10 +1,11 @@
 """What each customer has bought, and how far that foretells their next basket."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from basketry._util.matrices import as_matrix, sums_by
 from basketry.data.basket_data import BasketData
 from basketry.data.customer_keys import customer_key
 from basketry.engine.arrays.sets import Array, Sets
@@ -38,9 +39,9 @@ def customer_ids(baskets: BasketData) -> pl.Series | None:
     return baskets.column(codes.get().name) if codes else None
 
 
-def learn_histories(baskets: BasketData, sets: Sets, ages: Array | None, trends: Array) -> Histories:
-    """The histories of the baskets' customers. `sets` has the items of each row that count."""
-    customers, ids = baskets.customers(), customer_ids(baskets)
+def learn_histories(baskets: BasketData, ages: Array | None, trends: Array) -> Histories:
+    """The histories of the baskets' customers."""
+    sets, customers, ids = baskets.sets, baskets.customers(), customer_ids(baskets)
     if customers is None or ids is None or not len(rows := np.flatnonzero((customers >= 0) & (sets.lengths() > 0))):
         return Histories.empty()
     _, firsts, owners = np.unique(customers[rows], return_index=True, return_inverse=True)
@@ -58,20 +59,9 @@ def learn_histories(baskets: BasketData, sets: Sets, ages: Array | None, trends:
 
 def totals_by_customer(sets: Sets, owners: Array, weights: Array, n_codes: int) -> Links:
     """For each customer and each of their items, the sum of the weights of their sets that hold it."""
-    from scipy import sparse
-
-    shape = (int(owners.max(initial=-1)) + 1, sets.size)
-    by_customer = sparse.csr_matrix((weights.astype(np.float32), (owners, np.arange(sets.size))), shape)
-    totals = by_customer @ as_matrix(sets, n_codes)
+    totals = sums_by(owners, weights.astype(np.float32)) @ as_matrix(sets, n_codes)
     totals.sort_indices()
     return Links(totals.indptr.astype(np.int64), totals.indices.astype(np.uint32), totals.data)
-
-
-def as_matrix(sets: Sets, n_codes: int) -> Any:
-    """Sets as a sparse float32 matrix of 0 and 1."""
-    from scipy import sparse
-
-    return sparse.csr_matrix((np.ones(len(sets.codes), np.float32), sets.codes, sets.offsets), (sets.size, n_codes))
 
 
 def _loyalties(bought: Links, n_baskets: Array, n_codes: int) -> tuple[Array, float]:

@@ -8,13 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from basketry._util.estimator import Estimator
 from basketry._util.validation import check_whole
-from basketry.reading import as_baskets
+from basketry.analysis.shop import open_shop
+from basketry.data.matching import in_catalogue
 from basketry.recommend import saving
 from basketry.recommend.holdout import hide_one
-from basketry.recommend.learning import learn, without_fees
+from basketry.recommend.learning import learn
 from basketry.recommend.scorer import Scorer, Settings
 from basketry.results.export import PathLike
-from basketry.results.rule_index import in_catalogue
 from basketry.results.rules import Rules
 
 _DEFAULT = Settings()
@@ -30,10 +30,11 @@ class Recommender(Estimator):
     Args:
         min_count: The least number of baskets that a pair must be in for one of its items to suggest the other.
         smoothing: How far to distrust weights, most of all those of rare items. It scales the ridge penalty.
-        keep_fees: Treat items named like charges, such as postage, as products. By default they are never offered.
+        keep_fees: Treat items named like charges, such as postage, as products. By default they are never offered,
+            and a warning names them.
         max_memory: The most that `fit` may use, as bytes or a size such as "500 MB". By default it is 4 GB or half the
             machine's. Under a tight limit the model keeps fewer weights.
-        n_jobs: The threads for `fit`; by default, one for each core.
+        n_jobs: Threads to use; by default, one for each core.
 
     Example:
         >>> import basketry as bk
@@ -77,7 +78,9 @@ class Recommender(Estimator):
             Recommender(min_count=2)
         """
         settings = Settings(self.min_count, self.smoothing, self.keep_fees)
-        self._scorer = learn(as_baskets(X, "all"), settings, self.max_memory, self.n_jobs)
+        self._scorer = learn(
+            open_shop(X, keep_fees=self.keep_fees, max_memory=self.max_memory, n_jobs=self.n_jobs), settings
+        )
         return self
 
     def recommend(
@@ -134,9 +137,10 @@ class Recommender(Estimator):
             >>> bk.Recommender().fit([["tea", "jam"], ["egg", "ham"]] * 5).score([["jam", "tea"]], k=1)
             1.0
         """
-        scorer, baskets = self._fitted(), as_baskets(X)
+        scorer = self._fitted()
         check_whole("k", k, required=True)
-        holdout = hide_one(baskets if scorer.settings.keep_fees else without_fees(baskets), np.random.default_rng(0))
+        shop = open_shop(X, keep_fees=scorer.settings.keep_fees, n_jobs=self.n_jobs)
+        holdout = hide_one(shop.baskets, np.random.default_rng(0))
         found = scorer.suggest(in_catalogue(holdout.carts, scorer.catalogue), k)
         return float(np.mean(holdout.reciprocal_ranks(found.item_sets(len(holdout.hidden)), scorer.catalogue) > 0))
 
@@ -174,13 +178,14 @@ class Recommender(Estimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "_scorer" in vars(self)
 
-    @classmethod
-    def _of(cls, scorer: Scorer) -> Self:
-        recommender = cls(**scorer.settings._asdict())
-        recommender._scorer = scorer
-        return recommender
-
     def _fitted(self) -> Scorer:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         return self._scorer
+
+
+def fitted_recommender(scorer: Scorer) -> Recommender:
+    """The recommender of what a file held."""
+    recommender = Recommender(**scorer.settings._asdict())
+    recommender._scorer = scorer  # noqa: SLF001
+    return recommender

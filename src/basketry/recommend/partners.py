@@ -1,29 +1,25 @@
 """A "frequently bought together" table for every product."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from basketry._util.sorting import order_by
-from basketry._util.validation import check_whole, memory_limit
-from basketry.analysis.charges import fees_of
-from basketry.analysis.pairs import pair_codes, pair_rules
-from basketry.data.basket_data import BasketData
+from basketry._util.validation import check_whole
+from basketry.analysis.pairs import pair_rules
+from basketry.analysis.shop import open_shop
 from basketry.data.catalogue import Catalogue, one_or_many
-from basketry.data.relabelling import described
 from basketry.engine.arrays.sets import Array
-from basketry.engine.rules.generate import RuleRows
-from basketry.errors import TooManyResults
-from basketry.reading import as_baskets
+from basketry.patterns.measures import baseline_measure
+from basketry.patterns.pairs import pair_codes
+from basketry.patterns.rule_table import RuleTable
+from basketry.patterns.significance import baseline_tests
+from basketry.patterns.table import where
 from basketry.recommend.scorer import among_flags
-from basketry.results.measures import size_measure
-from basketry.results.rule_index import codes_in
-from basketry.results.rules import Rules
 
-#: Pairs in so few baskets give rare products partners too, unless those pairs would take more than so many bytes.
-_MIN_COUNT, _PAIR_BYTES = 3, 400_000_000
+#: Pairs in so few baskets give rare products partners too.
+_MIN_COUNT = 3
 #: A partner passes the tests at this level by itself, and a significant one after their correction for all pairs.
 _ALPHA = 0.05
 
@@ -38,6 +34,7 @@ def bought_together(
     min_count: int | None = None,
     keep_fees: bool = False,
     max_memory: int | str | None = None,
+    n_jobs: int | None = None,
 ) -> pl.DataFrame:
     """For every product, up to `k` partners that are bought with it more often than basket sizes would explain.
 
@@ -53,6 +50,7 @@ def bought_together(
         min_count: The least number of baskets that a pair must be in; by default 3, or more in very large data.
         keep_fees: Treat items named like charges, such as postage, as products.
         max_memory: Bytes, or a size such as "2 GB", that the pairs may take.
+        n_jobs: Threads to use; by default, one for each core.
 
     Returns:
         A row for each partner: `item`, `rank` (from 1), `partner`, `together` (the baskets with both), `expected`
@@ -72,58 +70,42 @@ def bought_together(
         [('P16', 'Scones', 'P34', True)]
     """
     check_whole("k", k, required=True)
-    given = as_baskets(data, "all")
-    baskets = described(given)
-    catalogue, is_product = baskets.catalogue, baskets.item_counts > 0
-    is_product[fees_of(baskets)[: 0 if keep_fees else None]] = False
-    may_follow = is_product if among is None else is_product & among_flags(one_or_many(among), catalogue, stacklevel=3)
-    categories = np.arange(len(catalogue))
-    if across is not None:
-        categories = given.catalogue.category_codes(across, "across")[codes_in(catalogue, given.catalogue)]
-
-    pairs = _pairs(baskets, min_count, max_memory)
-    items, partners = pair_codes(pairs)
-    is_wanted = is_product[items] & may_follow[partners] & (categories[items] != categories[partners])
-    pairs, ranks, expected = _best_of_each(pairs._take(np.flatnonzero(is_wanted)), k)
+    shop = open_shop(data, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
+    catalogue = shop.baskets.catalogue
+    pairs = pair_rules(shop.baskets, shop.resources, min_count, floor=_MIN_COUNT, across=across)
+    if among is not None:
+        pairs = where(pairs, among_flags(one_or_many(among), catalogue)[pair_codes(pairs)[1]])
+    pairs, ranks, expected = _best_of_each(pairs, k)
     items, partners = pair_codes(pairs)
     if wide:
-        return _one_row_each(catalogue, np.flatnonzero(is_product), items, ranks, partners, min(k, len(catalogue)))
+        return _one_row_each(catalogue, np.flatnonzero(shop.is_product), items, ranks, partners, min(k, len(catalogue)))
     table = {
         "item": catalogue.column(items),
         "rank": ranks,
         "partner": catalogue.column(partners),
-        "together": pairs._counts,
+        "together": pairs.counts,
         "expected": expected,
-        "significant": pairs._numbers("adjusted_p") <= _ALPHA,
+        "significant": pairs.numbers("adjusted_p") <= _ALPHA,
     }
-    if catalogue.ids is not catalogue.names:
+    if catalogue.has_ids:
         table |= {"item_id": catalogue.column(items, ids=True), "partner_id": catalogue.column(partners, ids=True)}
     return pl.DataFrame(table)
 
 
-def _pairs(baskets: BasketData, min_count: int | None, max_memory: int | str | None) -> Rules:
-    if min_count is None:
-        with contextlib.suppress(TooManyResults):
-            return pair_rules(baskets, _MIN_COUNT, max_memory=int(min(_PAIR_BYTES, memory_limit(max_memory))))
-    return pair_rules(baskets, min_count, max_memory=max_memory)
-
-
-def _best_of_each(pairs: Rules, k: int) -> tuple[Rules, Array, Array]:
+def _best_of_each(pairs: RuleTable, k: int) -> tuple[RuleTable, Array, Array]:
     """The `k` rules with the best evidence for each antecedent, in order, with their ranks and expected counts."""
-    textbook_p = pairs._numbers("fisher_p")
-    pairs, textbook_p = pairs._take(np.flatnonzero(textbook_p <= _ALPHA)), textbook_p[textbook_p <= _ALPHA]
-    assert pairs._baseline is not None and pairs._lattice is not None
-    rule_rows = RuleRows(*(pairs._columns[column] for column in ("itemset", *Rules._set_columns)))
-    expected, size_p = pairs._baseline.test(pairs._lattice, rule_rows, np.full(len(pairs), _ALPHA))
-    rows = np.flatnonzero((size_p <= _ALPHA) & (pairs._counts > expected))
+    textbook_p = pairs.numbers("fisher_p")
+    pairs, textbook_p = pairs.take(np.flatnonzero(textbook_p <= _ALPHA)), textbook_p[textbook_p <= _ALPHA]
+    expected, size_p = baseline_tests(pairs, np.full(len(pairs), _ALPHA))
+    rows = np.flatnonzero((size_p <= _ALPHA) & (pairs.counts > expected))
 
     items, partners = (codes[rows] for codes in pair_codes(pairs))
-    surprise = size_measure("surprise", pairs._counts[rows], expected[rows])
+    surprise = baseline_measure("surprise", pairs.counts[rows], expected[rows])
     # The strongest pairs all have a p-value of 0, and surprise tells those apart.
     order = order_by(items, np.maximum(textbook_p, size_p)[rows], -surprise, partners)
     ranks = np.arange(1, len(order) + 1) - np.searchsorted(items[order], items[order])
     best = rows[order[ranks <= k]]
-    return pairs._take(best), ranks[ranks <= k], expected[best]
+    return pairs.take(best), ranks[ranks <= k], expected[best]
 
 
 def _one_row_each(
@@ -134,6 +116,6 @@ def _one_row_each(
     codes = {"item": pl.Series(products)}
     codes |= {f"partner_{rank}": pl.Series(row).set(pl.Series(row < 0), None) for rank, row in enumerate(places, 1)}
     table = {name: catalogue.names.gather(column) for name, column in codes.items()}
-    if catalogue.ids is not catalogue.names:
+    if catalogue.has_ids:
         table |= {f"{name}_id": catalogue.ids.gather(column) for name, column in codes.items()}
     return pl.DataFrame(table)

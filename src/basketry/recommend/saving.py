@@ -19,7 +19,7 @@ import pyarrow as pa
 from basketry._util.arrow import arrow_view
 from basketry._util.validation import check_between, check_whole
 from basketry.data.basket_data import MAX_TOTAL_WEIGHT
-from basketry.data.catalogue import Catalogue
+from basketry.data.stored_catalogue import catalogue_columns, catalogue_header, restored_catalogue
 from basketry.engine.arrays.sets import Array, offsets_of
 from basketry.engine.match.neighbours import Links
 from basketry.errors import InputError
@@ -27,7 +27,7 @@ from basketry.recommend.histories import Histories
 from basketry.recommend.scorer import Scorer, Settings
 from basketry.results.export import PathLike, file_name, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _HEADER = "basketry-recommender.json"
 #: A ZIP archive starts with these bytes, and has the name of its first member from this offset.
@@ -51,12 +51,10 @@ def write(scorer: Scorer, path: PathLike, *, histories: bool) -> None:
         "min_count": int(settings.min_count),
         "smoothing": float(settings.smoothing),
         "keep_fees": bool(settings.keep_fees),
-        "tidy": catalogue.tidy,
-        "categories": list(catalogue.categories),
+        **catalogue_header(catalogue),
         "repeat_share": scorer.histories.repeat_share,
     }
-    items = {"name": catalogue.names} | ({} if catalogue.ids is catalogue.names else {"id": catalogue.ids})
-    items |= {f"category_{number}": column for number, column in enumerate(catalogue.categories.values())}
+    items = catalogue_columns(catalogue)
     tables: dict[str, dict[str, Any]] = {
         "items": {**items, "count": scorer.item_counts, "popularity": scorer.bases[0], "base": scorer.bases[1]},
         "weights": {**_link_columns(scorer.links), "together": scorer.together.astype(np.int64)},
@@ -130,22 +128,21 @@ def _decode(header: dict[str, Any], *tables: dict[str, pl.Series]) -> Scorer:
     check_between("smoothing", header["smoothing"], 0)
     check_between("repeat_share", header["repeat_share"], 0, 1)
 
-    names = _labels(items["name"])
-    _require(names.is_sorted(), "the names of its items are out of order")
-    categories = {str(level): items[f"category_{number}"] for number, level in enumerate(header["categories"])}
-    _require(all(column.dtype == pl.String for column in categories.values()), "a category is not text")
-    catalogue = Catalogue(_labels(items["id"]) if "id" in items else names, names, bool(header["tidy"]), categories)
+    if header["format"] == 1:  # It has no bins.
+        header = header | {"levels": header["categories"], "bins": {}}
+    catalogue = restored_catalogue(header, items)
+    _require(catalogue.names.is_sorted(), "the names of its items are out of order")
     counts = _numbers(items["count"], pl.Int64, 0, header["n_baskets"])
     bases = np.array([_numbers(items[name], pl.Float32, 0, _LARGEST_SCORE) for name in ("popularity", "base")])
     _require(not np.signbit(bases).any(), "a base score is negative")
 
-    links = _links(weights, len(names), len(names), -_LARGEST_SCORE)
+    links = _links(weights, len(catalogue), len(catalogue), -_LARGEST_SCORE)
     together, sources = _numbers(weights["together"], pl.Int64, 0, header["n_baskets"]), links.sets.owners()
     _require((sources != links.codes).all(), "an item has a weight to itself")
     _require((together <= np.minimum(counts[sources], counts[links.codes])).all(), "a pair is commoner than its items")
     ids = customers["id"]
     _require(ids.dtype == pl.String and not ids.null_count(), "a customer's id is not text")
-    purchases = _links(histories, len(ids), len(names), 0)
+    purchases = _links(histories, len(ids), len(catalogue), 0)
     return Scorer(
         Settings(header["min_count"], header["smoothing"], bool(header["keep_fees"])),
         catalogue,
@@ -156,14 +153,6 @@ def _decode(header: dict[str, Any], *tables: dict[str, pl.Series]) -> Scorer:
         together.astype(np.min_scalar_type(together.max(initial=0))),
         Histories(ids, purchases, float(header["repeat_share"])),
     )
-
-
-def _labels(column: pl.Series) -> pl.Series:
-    is_whole = not column.dtype.is_nested() and not column.null_count()
-    _require(
-        is_whole and len(set(column.to_list())) == len(column), f'an item\'s "{column.name}" is missing or repeated'
-    )
-    return column.rechunk().alias("")
 
 
 def _numbers(column: pl.Series, dtype: Any, lowest: float, highest: float) -> Array:

@@ -1,7 +1,6 @@
 """A fitted recommender, without scikit-learn, whose import would double the time of a command."""
 
 import dataclasses
-import warnings
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,20 +10,23 @@ import pyarrow as pa
 
 from basketry._util.arrow import arrow_lists, arrow_view
 from basketry._util.display import counted
+from basketry._util.resources import Resources
 from basketry._util.validation import check_whole
+from basketry._util.warning import warn
 from basketry.data.catalogue import Catalogue, one_or_many
 from basketry.data.customer_keys import customer_key
+from basketry.data.matching import in_catalogue
 from basketry.engine.arrays.lattice import Lattice, with_subsets
-from basketry.engine.arrays.sets import Array, Sets
+from basketry.engine.arrays.sets import Array, Sets, pair_keys
 from basketry.engine.match.neighbours import Links
 from basketry.engine.match.scoring import ANONYMOUS, Request, Scoring, Suggestions, Workspace, suggest
 from basketry.engine.rules.generate import RuleRows
-from basketry.engine.runtime.threads import available_cores, in_threads, spans
+from basketry.engine.runtime.threads import in_threads, spans
 from basketry.errors import SettingError
+from basketry.patterns.metadata import MiningMetadata, SearchSettings
+from basketry.patterns.rule_table import RuleTable, with_score
 from basketry.reading import as_baskets
 from basketry.recommend.histories import Histories
-from basketry.results.metadata import MiningMetadata, SearchSettings
-from basketry.results.rule_index import carts_in_catalogue
 from basketry.results.rules import Rules
 
 BOUGHT_BEFORE = "bought before"
@@ -48,7 +50,8 @@ class Settings(NamedTuple):
 class Ranker:
     """Ranks items for carts of codes. Any number of threads may use it at once."""
 
-    def __init__(self, links: Links, bases: Array, histories: Histories, *, adds: bool = True) -> None:
+    def __init__(self, links: Links, bases: Array, histories: Histories, n_threads: int, *, adds: bool = True) -> None:
+        self._n_threads = n_threads
         by_base = np.argsort(-bases, kind="stable").astype(np.uint32)
         self._scoring = Scoring(
             links, histories.purchases, bases, by_base, histories.repeat_share, _BOOST, _HABIT, adds
@@ -69,7 +72,7 @@ class Ranker:
             )
 
         *columns, reasons = zip(
-            *in_threads(rank_span, spans(carts.size, _CARTS_PER_CALL), available_cores()), strict=True
+            *in_threads(rank_span, spans(carts.size, _CARTS_PER_CALL), self._n_threads), strict=True
         )
         return Suggestions._make([*map(np.concatenate, columns), Sets.concat(reasons)])
 
@@ -95,6 +98,7 @@ class Scorer:
     links: Links
     together: Array  # for each link, the number of baskets that hold both items
     histories: Histories
+    resources: Resources = dataclasses.field(default_factory=Resources.of)
 
     def __post_init__(self) -> None:
         self._labels: dict[tuple[bool, bool], pa.Array] = {}
@@ -109,7 +113,7 @@ class Scorer:
         self, carts: Any, k: int, *, customers: Any = None, among: Any = None, across: Any = None, ids: bool = False
     ) -> pl.DataFrame:
         check_whole("k", k, required=True)
-        sets = self._known_carts(carts) or carts_in_catalogue(as_baskets(carts), self.catalogue)
+        sets = self._known_carts(carts) or in_catalogue(as_baskets(carts), self.catalogue, are_carts=True)
         found = self.suggest(sets, k, customers, among, across)
         reasons = self._label_array(ids, customers is not None).take(arrow_view(found.reasons.codes))
         return pl.DataFrame(
@@ -138,24 +142,24 @@ class Scorer:
         """The links of the pairs that reach `min_count`, with their weights as scores."""
         kept = np.flatnonzero(self.together >= min(self.settings.min_count, self.n_baskets + 1))
         first, second = self.links.sets.owners()[kept].astype(np.int64), self.links.codes[kept].astype(np.int64)
-        keys = np.minimum(first, second) << 32 | np.maximum(first, second)
-        keys, places, itemsets = np.unique(keys, return_index=True, return_inverse=True)
+        keys, places, itemsets = np.unique(pair_keys(first, second), return_index=True, return_inverse=True)
         n_codes = len(self.catalogue)
         sets = Sets.from_lengths(
             np.repeat([1, 2], [n_codes, len(keys)]),
             np.concatenate([np.arange(n_codes), np.column_stack([keys >> 32, keys & 2**32 - 1]).ravel()]),
         )
         counts = np.concatenate([self.item_counts, self.together[kept[places]].astype(np.int64)])
-        lattice = Lattice.of(sets, counts, with_subsets(sets, available_cores())[1], self.n_baskets)
+        lattice = Lattice.of(sets, counts, with_subsets(sets, self.resources.n_threads)[1], self.n_baskets)
         rows = RuleRows(*(column.astype(np.uint32) for column in (n_codes + itemsets, first, second)))
         metadata = MiningMetadata(
             self.catalogue, self.item_counts, self.n_baskets, self.settings.min_count, SearchSettings(max_len=2)
         )
-        return Rules._in_lattice(lattice, rows, metadata, None)._with_score(self.links.values[kept].astype(float))
+        rules = RuleTable.in_lattice(lattice, rows, metadata, None, self.resources)
+        return Rules(with_score(rules, self.links.values[kept].astype(float)))
 
     @cached_property
     def _ranker(self) -> Ranker:
-        return Ranker(self.links, self.bases, self.histories)
+        return Ranker(self.links, self.bases, self.histories, self.resources.n_threads)
 
     @cached_property
     def _customer_rows(self) -> dict[str, int]:
@@ -183,7 +187,7 @@ class Scorer:
                 f"for {counted(n_carts, 'cart')}."
             )
         if not self._customer_rows and any(customer is not None for customer in customers):
-            warnings.warn("This recommender holds no purchase histories, so every customer is anonymous.", stacklevel=5)
+            warn("This recommender holds no purchase histories, so every customer is anonymous.")
         keys = (None if customer is None else customer_key(customer) for customer in customers)
         return np.array([self._customer_rows.get(key, ANONYMOUS) for key in keys], np.int64)  # type: ignore[arg-type]
 
@@ -191,7 +195,7 @@ class Scorer:
         """Which items may be offered. A shop passes the same stock for cart after cart, so the last is remembered."""
         last = self._last_among
         if last is None or last[0] != among:
-            last = self._last_among = among, self._ranker.on_offer & among_flags(among, self.catalogue, stacklevel=6)
+            last = self._last_among = among, self._ranker.on_offer & among_flags(among, self.catalogue)
         return last[1]
 
     def _category_codes(self, across: Any) -> Array:
@@ -209,12 +213,12 @@ class Scorer:
         return self._labels[ids, with_history]
 
 
-def among_flags(among: list[Any], catalogue: Catalogue, stacklevel: int) -> Array:
+def among_flags(among: list[Any], catalogue: Catalogue) -> Array:
     """For each code, whether `among` names it. A stock list may well name items that have never been sold."""
     codes = [code for code in map(catalogue.find, among) if code is not None]
     if among and not codes:
         message = f"None of the items given as among= (such as {among[0]!r:.80}) is in the data, so none is offered."
-        warnings.warn(message, stacklevel=stacklevel)
+        warn(message)
     flags = np.zeros(len(catalogue), bool)
     flags[codes] = True
     return flags

@@ -4,11 +4,11 @@ Time is measured in baskets, so that neither a holiday closure nor one mistyped 
 """
 
 import numpy as np
-import polars as pl
 
 from basketry.data.basket_data import BasketData
+from basketry.data.visits import Visits
+from basketry.engine.arrays.holders import holders_of
 from basketry.engine.arrays.sets import Array, Sets
-from basketry.engine.match.neighbours import holders_of
 from basketry.recommend.weights import item_sums
 
 #: A sale counts half as much towards an item's recent rate once this share of all baskets has followed it.
@@ -22,26 +22,10 @@ _LONG_GAP = 8
 _LEAST_TREND = 1e-4
 
 
-def moments_of(baskets: BasketData) -> Array | None:
-    """Each row's time as a number, NaN where unknown. None unless there are two different times."""
-    times = baskets.times()
-    if times is None or times.min() == times.max():
-        return None
-    return times.to_physical().cast(pl.Float64).to_numpy()
-
-
-def ages_of(moments: Array) -> Array:
-    """For each row, the share of the timed rows that are later; NaN where its time is unknown."""
-    timed, ages = ~np.isnan(moments), np.full(len(moments), np.nan)
-    _, ranks, n_rows = np.unique(moments[timed], return_inverse=True, return_counts=True)
-    ages[timed] = (1 - np.cumsum(n_rows) / len(ranks))[ranks]
-    return ages
-
-
-def item_trends(sets: Sets, counts: Array, ages: Array, n_codes: int) -> Array:
+def item_trends(baskets: BasketData, visits: Visits) -> Array:
     """By code, what to multiply an item's scores by: about 1 if it sells steadily, and near 0 once it has stopped."""
-    oldest_first = np.argsort(-ages)[: np.count_nonzero(~np.isnan(ages))]
-    sets, counts, ages = sets.take(oldest_first), counts[oldest_first], ages[oldest_first]
+    rows, n_codes = visits.timed_order, len(baskets.catalogue)
+    sets, counts, ages = baskets.sets.take(rows), baskets.weights[rows], visits.ages[rows]
     recent, overall = item_sums(sets, counts * 0.5 ** (ages / _HALF_LIFE), n_codes), sets.item_totals(counts, n_codes)
     expected = overall * recent.sum() / max(1, overall.sum())
     trends = ((recent + _PRIOR_SALES) / (expected + _PRIOR_SALES)) ** _TREND_POWER

@@ -1,12 +1,11 @@
-"""Plots, and the report as a web page or a workbook."""
+"""The report, as a web page or a workbook."""
 
 from typing import Any
 
 from basketry._util.forks import require_polars_threads
-from basketry.data.relabelling import described
+from basketry.analysis.shop import open_shop
 from basketry.errors import SettingError
 from basketry.mining.thresholds import Threshold
-from basketry.reading import as_baskets
 from basketry.results.export import PathLike, format_of, replacing
 
 REPORT_FORMATS = (".html", ".xlsx")
@@ -20,7 +19,9 @@ def write_report(
     min_count: int | None = None,
     title: str | None = None,
     currency: str | None = None,
+    keep_fees: bool = False,
     max_memory: int | str | None = None,
+    n_jobs: int | None = None,
 ) -> None:
     """Write a report for a manager, as one `.html` page that opens offline or as an `.xlsx` workbook.
 
@@ -34,7 +35,9 @@ def write_report(
         min_count: The same, as a number of baskets.
         title: The heading.
         currency: The sign or code to write with money, such as "£" or "CHF". By default, the one that the data states.
+        keep_fees: Treat items named like charges, such as postage, as products.
         max_memory: Bytes, or a size such as "2 GB", that the analyses may take. The report says what that left out.
+        n_jobs: Threads to use; by default, one for each core.
 
     Raises:
         InputError: The data cannot be read.
@@ -47,14 +50,13 @@ def write_report(
         >>> bk.write_report("examples/sample_orders.csv", "report.html", title="Our shop", currency="£")
     """
     require_polars_threads("write_report")
-    from basketry.analysis.survey import survey
-    from basketry.report import content, page, workbook
+    from basketry.report import content, page, survey, workbook
 
     write = page.write if format_of(path, REPORT_FORMATS) == ".html" else workbook.write
     threshold = Threshold(min_support, min_count)
     if not isinstance(currency, str | None):
         raise SettingError(f'currency must be a sign or a code, such as "£" or "CHF", not {currency!r:.60}.')
-    baskets = described(as_baskets(baskets, "all"))
-    report = content.compose(baskets, survey(baskets, threshold, max_memory), title, currency)
+    shop = open_shop(baskets, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
+    report = content.compose(survey.survey_of(shop, threshold, currency), title)
     with replacing(path) as file:
         write(report, file)

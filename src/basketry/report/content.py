@@ -1,165 +1,128 @@
-"""What a report says. Every figure in it comes from the survey."""
+"""What a report says, whatever its format."""
 
-import polars as pl
+from dataclasses import dataclass
 
-from basketry._util.display import counted
-from basketry.analysis.survey import Survey
-from basketry.analysis.survey.gather import ALPHA, FEW_BASKETS, N_PARTNERS, TRIPLE_CONFIDENCE
-from basketry.analysis.survey.highlights import highlights
-from basketry.analysis.survey.tables import Question
-from basketry.data.basket_data import BasketData, notes_of
-from basketry.report.answers import OFTEN_COLUMNS, Answers
-from basketry.report.model import Column, Report, Table
-from basketry.report.wording import Currency, joined, plain_notes, shortened, span, strong
+from basketry._util.display import counted, printable
+from basketry.data.basket_data import notes_of
+from basketry.report.highlights import highlights
+from basketry.report.lookup import N_PARTNERS, TRIPLE_CONFIDENCE, LookUp, look_up
+from basketry.report.model import Finding, Lead, Table
+from basketry.report.sections import SECTIONS, Section
+from basketry.report.survey import ALPHA, FEW_BASKETS, Survey
+from basketry.report.wording import Currency, joined, shortened, span
 
 _N_FEES_NAMED = 10
 
 
-def compose(baskets: BasketData, found: Survey, title: str | None, currency: str | None) -> Report:
-    names, money = _names(found.products), Currency.named(currency or next(iter(found.currencies), None))
-    answers = Answers(found, names, money)
-    findings = [answers.finding(highlight) for highlight in highlights(found, baskets.catalogue)]
-    sections = answers.sections()
+@dataclass(frozen=True)
+class Report:
+    title: str
+    source: str
+    facts: dict[str, str]
+    lead: Lead | None
+    findings: list[Finding]
+    verdict: str  # what to make of the findings, or why there are none
+    sections: list[Section]  # those that have an answer
+    products: Table
+    rules: Table
+    about: dict[str, list[str]]  # by heading
+    survey: Survey
+
+
+def compose(survey: Survey, title: str | None) -> Report:
+    tables, every_section = look_up(survey), [section(survey) for section in SECTIONS]
+    sections = [section for section in every_section if section.tables]
+    findings = highlights(sections, survey.kinds)
+    facts_of_reading = [f"{printable(note.fact)}." for note in notes_of(survey.shop.baskets)]
     about = {
-        "What it does not show": _gaps(found, money),
-        "How the data was read": plain_notes([note.text() for note in notes_of(baskets)]) + _fee_notes(found, names),
-        "How the figures were made": _method(found),
+        "What it does not show": _money_gaps(survey) + [gap for section in every_section for gap in section.gaps],
+        "How the data was read": facts_of_reading + _fee_notes(survey),
+        "How the figures were made": _method(survey, tables),
     }
     return Report(
         title=shortened(title or "What is bought together"),
-        source=shortened(baskets.source),
-        facts=_facts(found),
-        lead=answers.lead(),
+        source=shortened(survey.shop.baskets.source),
+        facts=_facts(survey),
+        lead=next(filter(None, (section.lead() for section in sections)), None),
         findings=findings,
-        verdict=_verdict(found, has_findings=bool(findings), has_sections=bool(sections)),
+        verdict=_verdict(survey, has_findings=bool(findings), has_more=bool(sections or len(tables.rules.rows))),
         sections=sections,
-        products=_product_table(found),
-        rules=_rule_table(found),
+        products=tables.products,
+        rules=tables.rules,
         about={heading: sentences for heading, sentences in about.items() if sentences},
-        names=names,
-        currency=money,
-        survey=found,
+        survey=survey,
     )
 
 
-def _names(products: pl.DataFrame) -> list[str]:
-    """A product that has only a number is shown with its category, as in "BANANAS (1082185)"."""
-    described = pl.format("{} ({})", "category", "name")
-    is_number = ~pl.col("name").str.contains(r"\p{L}") & pl.col("category").is_not_null()
-    return list(map(shortened, products.select(pl.when(is_number).then(described).otherwise("name")).to_series()))
-
-
-def _facts(found: Survey) -> dict[str, str]:
+def _facts(survey: Survey) -> dict[str, str]:
+    n_baskets, counts = len(survey.shop.baskets), survey.shop.with_fees.item_counts
     facts = {
-        "Baskets": f"{found.n_baskets:,}",
-        "Products": f"{(found.products['baskets'] > 0).sum():,}",
-        "Products in a basket": f"{found.mean_size:.1f}",
+        "Baskets": f"{n_baskets:,}",
+        "Products": f"{(counts > 0).sum():,}",
+        "Products in a basket": f"{counts.sum() / max(1, n_baskets):.1f}",
     }
-    return facts | ({"Period": span(found.period)} if found.period else {})
+    if survey.period:
+        facts["Period"] = span(survey.period)
+    return facts
 
 
-def _verdict(found: Survey, *, has_findings: bool, has_sections: bool) -> str:
+def _verdict(survey: Survey, *, has_findings: bool, has_more: bool) -> str:
     if has_findings:
         return (
             "“By chance” is what would happen if products had nothing to do with each other, allowing for the fact "
             "that big baskets hold more of everything. These findings are too strong for that. They show what was "
             "bought, and not that one product sells another."
         )
-    if has_sections or found.n_rules:
+    if has_more:
         return "No pair of products stands out from chance. The patterns below are weaker, or take three products."
-    why = (
-        f"Of the pairs of products that share {counted(found.pair_count, 'basket')} or more, none does so clearly more "
-        "often than by chance, given that big baskets hold more of everything."
-    )
-    if not found.n_pairs_tested:
-        why = f"No two products are together in as many as {counted(found.pair_count, 'basket')}."
-    elif found.products.filter(pl.col("baskets") > 0)["is_fee"].all():
+    n_baskets, least = len(survey.shop.baskets), counted(survey.pairs.metadata.min_count, "basket")
+    if len(survey.shop.fees) and not survey.shop.is_product.any():
         why = "They hold only charges, such as postage."
-    elif found.n_baskets < FEW_BASKETS:
+    elif not survey.n_pairs_tested:
+        why = f"No two products are together in as many as {least}."
+    elif n_baskets < FEW_BASKETS:
         why = "That is too few to tell any but the strongest pattern from chance."
-    return f"There is nothing to find in the {counted(found.n_baskets, 'basket')}. {why}"
+    else:
+        why = (
+            f"Of the pairs of products that share {least} or more, none does so clearly more often than by chance, "
+            "given that big baskets hold more of everything."
+        )
+    return f"There is nothing to find in the {counted(n_baskets, 'basket')}. {why}"
 
 
-def _product_table(found: Survey) -> Table:
-    rows = found.products.with_row_index("code").filter(pl.col("baskets") > 0)
-    columns = [Column("code", "Product", "products")]
-    columns += [Column("id", "Id")] * (rows["id"] != rows["name"]).any()
-    columns += [Column("category", "Category")] * (
-        rows["category"].is_not_null() & rows["name"].str.contains(r"\p{L}")
-    ).any()
-    columns += [Column("baskets", "Baskets", "count"), Column("share", "Share of all baskets", "share")]
-    columns += [Column("sales", "Sales", "money")] * (found.sales is not None)
-    return Table("products", "Products", rows.sort("baskets", descending=True, maintain_order=True), columns)
+def _money_gaps(survey: Survey) -> list[str]:
+    if len(survey.currencies) > 1:
+        return [f"Money: the prices are in {joined(survey.currencies)}, which cannot be added up."]
+    if survey.sales is None:
+        return ["Money: no prices above zero were found in the data."]
+    if survey.money == Currency():
+        return ["The currency: the data does not name it, so sums of money have no sign."]
+    return []
 
 
-def _rule_table(found: Survey) -> Table:
-    columns = [
-        Column("given", "When they buy", "products"),
-        Column("second", "They also buy", "products"),
-        Column("together", "Baskets together", "count"),
-        *OFTEN_COLUMNS,
-        Column("adjusted_lift", "Times as often", "ratio"),
-    ]
-    intro = (
-        "“How often” is the share of the baskets with the first that also held the second, so it differs when a pair "
-        "is turned round. “Times as often” sets that against chance. Every row is beyond chance."
-    )
-    return Table("rules", "What goes with what", found.rules, columns, intro)
-
-
-def _gaps(found: Survey, money: Currency) -> list[str]:
-    """Why a question has no section."""
-    gaps = []
-    if len(found.currencies) > 1:
-        gaps.append(f"Money: the prices are in {joined(found.currencies)}, which cannot be added up.")
-    elif found.sales is None:
-        gaps.append("Money: no prices above zero were found in the data.")
-    elif money == Currency():
-        gaps.append("The currency: the data does not name it, so sums of money have no sign.")
-    no_dates = (
-        "the dates could not be read with certainty" if found.are_dates_unclear else "no dates were found in the data"
-    )
-    no_customers = "too few customers came back" if found.has_customers else "no column of customers was found"
-    questions: list[tuple[Question, str, str]] = [
-        ("categories", "Categories that go together", "the products are not sorted into two categories or more"),
-        ("substitutes", "Products that stand in for each other", no_customers),
-        ("months", "Products that peak in a month", "that needs two months of baskets" if found.period else no_dates),
-        (
-            "weekdays",
-            "Products that peak on a weekday",
-            "that needs several weekdays over two weeks" if found.period else no_dates,
-        ),
-    ]
-    for question, subject, lack in questions:
-        if question in found.too_large:
-            gaps.append(f"{subject}: working that out would take more memory than this report was allowed.")
-        elif not len(found.table(question)):
-            gaps.append(f"{subject}: {lack if getattr(found, question) is None else 'none stood out from chance'}.")
-    return gaps
-
-
-def _fee_notes(found: Survey, names: list[str]) -> list[str]:
-    fees = [strong(names[code]) for code in found.products["is_fee"].arg_true()]
+def _fee_notes(survey: Survey) -> list[str]:
+    fees = list(map(survey.name, survey.shop.fees))
     if len(fees) > _N_FEES_NAMED:
         fees[_N_FEES_NAMED:] = [f"{len(fees) - _N_FEES_NAMED:,} more"]
     return [f"Left out of the findings, as charges or placeholders and not products: {joined(fees)}."] if fees else []
 
 
-def _method(found: Survey) -> list[str]:
+def _method(survey: Survey, tables: LookUp) -> list[str]:
+    baskets = survey.shop.baskets
     method = [
         "A basket is one order or receipt. A product counts once in it, however many were bought.",
-        f"A pair was tested if it is in at least {counted(found.pair_count, 'basket')}. It is beyond chance if it "
-        f"beats baskets of the same sizes so clearly that the risk of even one fluke among all pairs is {ALPHA:.0%} "
-        "at most. Where customers are known, one who repeats an order does not make a pattern alone.",
+        f"A pair was tested if it is in at least {counted(survey.pairs.metadata.min_count, 'basket')}. It is beyond "
+        f"chance if it beats baskets of the same sizes so clearly that the risk of even one fluke among all pairs is "
+        f"{ALPHA:.0%} at most. Where customers are known, one who repeats an order does not make a pattern alone.",
     ]
-    if found.is_weighted:
+    if len(baskets) > baskets.sets.size:
         method.append("Each row of the data counts as many baskets as its weight says.")
-    if found.sales is not None and found.products["is_fee"].any():
+    if survey.sales is not None and len(survey.shop.fees):
         method.append("“All sales” includes the charges that were left out of the findings.")
-    if found.n_rules:
+    if len(tables.rules.rows):
         method.append(
             f"The look-up has up to {N_PARTNERS} partners for each product. It also has groups of three that are in "
-            f"at least {counted(found.triple_count, 'basket')}, where the third follows {TRIPLE_CONFIDENCE:.0%} of "
+            f"at least {counted(tables.triple_count, 'basket')}, where the third follows {TRIPLE_CONFIDENCE:.0%} of "
             "the time or more. Such a group is left out if it says no more than its pairs do."
         )
     return method

@@ -1,12 +1,10 @@
 """The parts of a report, whatever its format. Names in its sentences are marked by `wording.strong`."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import polars as pl
-
-from basketry.analysis.survey import Survey
-from basketry.report.wording import Currency
 
 
 class Column(NamedTuple):
@@ -18,6 +16,13 @@ class Column(NamedTuple):
     order: str | None = None  # the column to sort it by, if that is another
 
 
+TOGETHER = Column("together", "Baskets with both", "count")
+EXPECTED = Column("expected", "Baskets by chance", "count")
+HOW_OFTEN = Column("confidence", "How often", "share")
+BY_CHANCE = Column("usual_share", "By chance", "share")
+TIMES_AS_OFTEN = Column("adjusted_lift", "Times as often", "ratio")
+
+
 @dataclass(frozen=True)
 class Table:
     key: str
@@ -26,23 +31,20 @@ class Table:
     columns: list[Column]
     intro: str = ""
 
-
-@dataclass(frozen=True)
-class Section:
-    """The answer to one question."""
-
-    key: str
-    short_title: str
-    question: str
-    intro: list[str]
-    tables: list[Table]
-    notes: list[str] = field(default_factory=list)
+    @classmethod
+    def of(cls, key: str, title: str, rows: pl.DataFrame, columns: list[Column], intro: str = "") -> "Table":
+        """A table with those of some columns that its rows have. Money, for one, is there only where it is known."""
+        return cls(key, title, rows, [column for column in columns if column.name in rows.columns], intro)
 
 
 class Finding(NamedTuple):
+    """One row of a section as a sentence, which may lead the report."""
+
     section: str  # the key of the section that has more like it
     heading: str
     sentence: str
+    products: Sequence[int] = ()  # what it is about
+    categories: Sequence[str] = ()
 
 
 class Lead(NamedTuple):
@@ -50,20 +52,3 @@ class Lead(NamedTuple):
 
     money: str
     sentence: str
-
-
-@dataclass(frozen=True)
-class Report:
-    title: str
-    source: str
-    facts: dict[str, str]
-    lead: Lead | None
-    findings: list[Finding]
-    verdict: str  # what to make of the findings, or why there are none
-    sections: list[Section]
-    products: Table  # the commonest first, with each one's `code`
-    rules: Table
-    about: dict[str, list[str]]  # by heading
-    names: list[str]  # of the products, by code
-    currency: Currency
-    survey: Survey

@@ -5,8 +5,9 @@ from typing import IO, Any
 import jinja2
 import polars as pl
 
-from basketry.report import drawings, wording
-from basketry.report.model import Report, Table
+from basketry.report import wording
+from basketry.report.content import Report
+from basketry.report.model import Table
 
 #: People send the page by mail. Past this size, the search leaves the rarest products out.
 _MOST_BYTES = 9_500_000
@@ -14,6 +15,8 @@ _MOST_BYTES = 9_500_000
 _MOST_PRODUCTS = 120_000
 #: Money keeps the decimals that CSV gives it, and other figures have enough digits for any format.
 _MONEY_DECIMALS, _DIGITS = 4, 6
+#: The script uses these columns of the products, and does not show them.
+_UNSEEN = ("is_fee", "n_rules")
 
 
 def write(report: Report, file: IO[bytes]) -> None:
@@ -30,15 +33,18 @@ def write(report: Report, file: IO[bytes]) -> None:
         "percent": wording.percent,
         "pieces": lambda sentence: sentence.split(wording.MARK),
     }
-    parts = {"report": report, "cards": drawings.theme_cards(report), "heatmap": drawings.heatmap(report)}
     template, n_products = templates.get_template("report.html"), min(len(report.products.rows), _MOST_PRODUCTS)
-    while len(page := template.render(parts, data=_data(report, n_products)).encode()) > _MOST_BYTES and n_products:
+    while (
+        len(page := template.render(report=report, data=_data(report, n_products)).encode()) > _MOST_BYTES
+        and n_products
+    ):
         n_products = n_products * 2 // 3
     file.write(page)
 
 
 def _data(report: Report, n_products: int) -> dict[str, Any]:
     """What the script needs, with only so many of the commonest products in the search and its rules."""
+    survey = report.survey
     products, rules = report.products.rows.head(n_products), report.rules.rows
     codes = products["code"].cast(pl.Int64).implode()
     rules = rules.filter(pl.concat_list("given", "second").list.eval(pl.element().is_in(codes)).list.all())
@@ -49,21 +55,19 @@ def _data(report: Report, n_products: int) -> dict[str, Any]:
         for cells in (rows[column.name] for column in table.columns if column.form == "products"):
             named.update(cells.explode(empty_as_null=False) if cells.dtype == pl.List else cells)
     return {
-        "nBaskets": report.survey.n_baskets,
+        "nBaskets": len(survey.shop.baskets),
         "nProducts": len(report.products.rows),
-        "hasCustomers": report.survey.has_customers,
-        "pairCount": report.survey.pair_count,
-        "money": {"before": report.currency.before, "after": report.currency.after, "small": wording.SMALL_SUM},
-        "names": {code: report.names[code] for code in sorted(named)},
-        "tables": {
-            table.key: _table(table, rows, ["is_fee", "n_rules"] * (table is report.products)) for table, rows in shown
-        },
+        "hasCustomers": survey.shop.baskets.customers() is not None,
+        "pairCount": survey.pairs.metadata.min_count,
+        "money": {"before": survey.money.before, "after": survey.money.after, "small": wording.SMALL_SUM},
+        "names": {code: survey.names[code] for code in sorted(named)},
+        "tables": {table.key: _table(table, rows) for table, rows in shown},
     }
 
 
-def _table(table: Table, rows: pl.DataFrame, unseen: list[str]) -> dict[str, Any]:
+def _table(table: Table, rows: pl.DataFrame) -> dict[str, Any]:
     """A table's cells by column name, with those that the script needs and does not show."""
-    cells = {name: rows[name].cast(pl.Int64).to_list() for name in unseen}
+    cells = {name: rows[name].cast(pl.Int64).to_list() for name in _UNSEEN if name in rows.columns}
     for name, _, form, order in table.columns:
         values = rows[name]
         if values.dtype.is_float():

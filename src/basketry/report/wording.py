@@ -1,4 +1,4 @@
-"""Figures, names and the reader's notes, as a manager would say them."""
+"""Figures and names, as a manager would say them."""
 
 import re
 from dataclasses import dataclass
@@ -19,10 +19,6 @@ _SIGNS = {"GBP": "£", "EUR": "€", "USD": "US$"}
 
 #: An e-mail address. Where a column of customers was read as items, it would otherwise reach the page as a name.
 _ADDRESS = re.compile(r"[\w.+'%-]+@[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
-_QUOTED = r'"[^"]*"'
-_FIRST_SENTENCE = re.compile(rf"(?:{_QUOTED}|.)*?(?=\.(?: |$)|$)", re.DOTALL)
-#: Examples quote cells, which could be a customer's, and options are code. Both come after a note's main clause.
-_DETAIL = re.compile(r'(?:, such as |, from |: )".*|,? with \w+=.*|(?<= )\(".*\) ', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -70,11 +66,3 @@ def span(period: tuple[datetime, datetime]) -> str:
 
 def joined(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def plain_notes(notes: list[str]) -> list[str]:
-    """What the reader did, without its advice to programmers or its examples from the file."""
-    facts = (_DETAIL.sub("", match[0]) for note in notes if (match := _FIRST_SENTENCE.match(note)))
-    # Without its options, a note such as 'Read orders.csv with encoding="gb18030"' says nothing.
-    facts = (fact for fact in facts if not re.search(r"\w=|^Read \S+$", re.sub(_QUOTED, "", fact)))
-    return [f"{printable(fact)}." for fact in facts]

@@ -4,8 +4,9 @@ from typing import IO, Any
 
 import polars as pl
 
-from basketry.report import drawings, style
-from basketry.report.model import Column, Report, Table
+from basketry.plots import colours
+from basketry.report.content import Report
+from basketry.report.model import Column, Table
 from basketry.report.wording import MARK, shortened
 from basketry.results.export import add_sheet, new_workbook, write_text
 
@@ -26,7 +27,7 @@ def write(report: Report, file: IO[bytes]) -> None:
     ]
     for section in report.sections:
         sheets = [f"See the sheet “{table.title}”. {table.intro}".strip() for table in section.tables]
-        summary.append((section.question, [*section.intro, *sheets, *section.notes]))
+        summary.append((section.question(), [section.intro(), *sheets, *section.notes()]))
     if len(report.rules.rows):
         summary.append((f"{report.rules.title}?", [f"See the sheet “{report.rules.title}”. {report.rules.intro}"]))
     with new_workbook(file) as workbook:
@@ -34,8 +35,7 @@ def write(report: Report, file: IO[bytes]) -> None:
         for section in report.sections:
             for table in section.tables:
                 _add_table(workbook, report, table)
-            if section.key == "categories" and (heatmap := drawings.heatmap(report)):
-                _add_heatmap(workbook, heatmap)
+            section.add_sheets(workbook)
         if len(report.rules.rows):
             _add_table(workbook, report, report.rules)
         _add_products(workbook, report)
@@ -47,7 +47,8 @@ def write(report: Report, file: IO[bytes]) -> None:
 
 def _add_table(workbook: Any, report: Report, table: Table, n_rows: int | None = None) -> Any:
     before, after = (
-        f'"{sign}"' if sign and '"' not in sign else "" for sign in (report.currency.before, report.currency.after)
+        f'"{sign}"' if sign and '"' not in sign else ""
+        for sign in (report.survey.money.before, report.survey.money.after)
     )
     patterns = {"count": "#,##0", "share": "0.0%", "ratio": "0.0", "money": f"{before}#,##0.00{after}"}
     formats = {column.heading: patterns[column.form] for column in table.columns if column.form in patterns}
@@ -60,9 +61,11 @@ def _add_table(workbook: Any, report: Report, table: Table, n_rows: int | None =
 def _cells(report: Report, values: pl.Series, column: Column) -> pl.Series:
     def named(codes: int | list[int]) -> str:
         if isinstance(codes, int):
-            return report.names[codes]
-        more = [f"{len(codes) - _MOST_IN_CELL:,} more"] * (len(codes) > _MOST_IN_CELL)
-        return " + ".join([report.names[code] for code in codes[:_MOST_IN_CELL]] + more)
+            return report.survey.names[codes]
+        names = [report.survey.names[code] for code in codes[:_MOST_IN_CELL]]
+        if len(codes) > _MOST_IN_CELL:
+            names.append(f"{len(codes) - _MOST_IN_CELL:,} more")
+        return " + ".join(names)
 
     if column.form == "products":
         return pl.Series(list(map(named, values.to_list())), dtype=pl.String)
@@ -80,7 +83,7 @@ def _add_products(workbook: Any, report: Report) -> None:
         return
     chart, counted_in = workbook.add_chart({"type": "bar"}), [column.name for column in table.columns].index("baskets")
     names, counts = ([table.title, 1, column, min(n_all, _CHARTED_PRODUCTS), column] for column in (0, counted_in))
-    chart.add_series({"categories": names, "values": counts, "fill": {"color": style.ACCENT}, "gap": 40})
+    chart.add_series({"categories": names, "values": counts, "fill": {"color": colours.ACCENT}, "gap": 40})
     chart.set_title({"name": "Bestsellers, in baskets"})
     chart.set_y_axis({"reverse": True})
     chart.set_legend({"none": True})
@@ -88,25 +91,9 @@ def _add_products(workbook: Any, report: Report) -> None:
     sheet.insert_chart(1, beside, chart)
 
 
-def _add_heatmap(workbook: Any, heatmap: drawings.Heatmap) -> None:
-    sheet, upright = workbook.add_worksheet("Category map"), workbook.add_format({"rotation": 90, "align": "center"})
-    write_text(sheet, 0, 0, heatmap.caption, workbook.add_format({"text_wrap": True, "valign": "top"}))
-    sheet.set_row(0, 10 * _LINE_POINTS)
-    sheet.set_column(0, 0, 40)
-    sheet.set_column(1, len(heatmap.names), 5)
-    sheet.freeze_panes(1, 1)
-    for row, (name, cells) in enumerate(zip(heatmap.names, heatmap.rows, strict=True), 1):
-        write_text(sheet, row, 0, name)
-        write_text(sheet, 0, row, name, upright)
-        for column, cell in enumerate(cells, 1):
-            if cell.lift is not None:
-                look = {"bg_color": cell.colour, "bold": cell.is_real, "font_color": cell.ink, "num_format": "0.0"}
-                sheet.write_number(row, column, cell.lift, workbook.add_format(look))
-
-
 def _add_prose(workbook: Any, title: str, sections: list[tuple[str, list[str]]]) -> None:
     sheet, row = workbook.add_worksheet(title), 0
-    heading = workbook.add_format({"bold": True, "font_size": 14, "font_color": style.ACCENT})
+    heading = workbook.add_format({"bold": True, "font_size": 14, "font_color": colours.ACCENT})
     paragraph = workbook.add_format({"text_wrap": True, "valign": "top"})
     sheet.hide_gridlines(2)
     sheet.set_column(0, 0, _LINE_CHARACTERS)

@@ -1,1 +1,1 @@
-"""Itemsets and rules as results: their measures, significance, matching and saved form."""
+"""Results as users see them, and their saved and exported forms. The classes wrap the records of `patterns`."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from basketry.engine.arrays.sets import Array, Sets
-from basketry.results.metadata import MiningMetadata
+from basketry.patterns.metadata import MiningMetadata
 
 #: Columns whose values lie between 0 and 1, or are NaN.
 _SHARES = ("simpler_confidence", "independence_p", "adjusted_p")

@@ -16,13 +16,12 @@ import polars as pl
 import pyarrow as pa
 
 from basketry._util.arrow import arrow_lists, arrow_view
-from basketry.data.bins import Bins
-from basketry.data.catalogue import Catalogue
+from basketry.data.stored_catalogue import catalogue_columns, catalogue_header, restored_catalogue
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
+from basketry.patterns.metadata import MiningMetadata, SearchSettings
 from basketry.results.consistency import first_impossibility
 from basketry.results.export import PathLike, file_name, replacing
-from basketry.results.metadata import MiningMetadata, SearchSettings
 
 FORMAT_VERSION = 2
 
@@ -43,7 +42,7 @@ def write(stored: Stored, path: PathLike) -> None:
     catalogue = stored.metadata.catalogue
     columns = {name: _labelled(sets, catalogue.names) for name, sets in stored.sets.items()}
     columns |= {name: arrow_view(values) for name, values in stored.numbers.items()}
-    if catalogue.ids is not catalogue.names:
+    if catalogue.has_ids:
         columns |= {f"{name}_ids": _labelled(sets, catalogue.ids) for name, sets in stored.sets.items()}
     rows, header = pa.record_batch(list(columns.values()), names=list(columns)), _header(stored)
     repeated = [f"{name}.list.element" for name, column in columns.items() if pa.types.is_large_list(column.type)]
@@ -77,7 +76,7 @@ def read(path: PathLike) -> Stored:
         stored = _decode(*_from_format_1(header, table)) if header["format"] == 1 else _decode(header, table)
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise InputError(f"{name} is damaged, or is no Parquet file, the only kind that loads: {error}") from error
     if fault := first_impossibility(stored.metadata, stored.sets, stored.numbers):
         raise InputError(f"{name} is damaged, or has been edited since it was saved: {fault}.")
@@ -101,10 +100,8 @@ def _labelled(sets: Sets, labels: pl.Series) -> pa.Array:
 
 def _header(stored: Stored) -> bytes:
     metadata, catalogue = stored.metadata, stored.metadata.catalogue
-    columns = {"name": catalogue.names.to_arrow(), "count": arrow_view(metadata.item_counts)}
-    if catalogue.ids is not catalogue.names:
-        columns["id"] = catalogue.ids.to_arrow()
-    columns |= {f"category_{at}": column.to_arrow() for at, column in enumerate(catalogue.categories.values())}
+    columns = {name: column.to_arrow() for name, column in catalogue_columns(catalogue).items()}
+    columns["count"] = arrow_view(metadata.item_counts)
     items, packed = pa.record_batch(list(columns.values()), names=list(columns)), pa.BufferOutputStream()
     with pa.ipc.new_stream(packed, items.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
         stream.write_batch(items)
@@ -117,9 +114,7 @@ def _header(stored: Stored) -> bytes:
         "min_count": metadata.min_count,
         "settings": dataclasses.asdict(metadata.settings),
         "notes": list(metadata.notes),
-        "levels": list(catalogue.categories),
-        "bins": {name: dataclasses.astuple(bins) for name, bins in catalogue.bins.items()},
-        "tidy": catalogue.tidy,
+        **catalogue_header(catalogue),
         "items": base64.b64encode(packed.getvalue()).decode(),
     }
     return json.dumps(header).encode()
@@ -148,11 +143,7 @@ def _decode(header: dict[str, Any], table: pa.Table) -> Stored:
     import pyarrow.compute as pc
 
     items = pa.ipc.open_stream(base64.b64decode(header["items"])).read_next_batch()
-    names = pl.Series(items["name"])
-    ids = pl.Series(items["id"]) if "id" in items.schema.names else names
-    categories = {level: pl.Series(items[f"category_{at}"]) for at, level in enumerate(header["levels"])}
-    bins = {name: Bins(*map(tuple, parts)) for name, parts in header["bins"].items()}
-    catalogue = Catalogue(ids, names, header["tidy"], categories, bins=bins)
+    catalogue = restored_catalogue(header, {name: pl.Series(items[name]) for name in items.schema.names})
 
     def numbers(column: Any, dtype: str) -> Array:
         if column.null_count or column.type != pa.from_numpy_dtype(np.dtype(dtype)):

@@ -10,17 +10,18 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType
 
-from basketry._util.validation import check_between, check_whole, memory_limit
+from basketry._util.resources import memory_limit
+from basketry._util.validation import check_between, check_whole
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.lattice import distinct_sets
-from basketry.engine.fpgrowth.expansion import CountedSets
 from basketry.engine.fpgrowth.workspace import NO_LIMIT
 from basketry.errors import SettingError, TooManyResults
 from basketry.mining.search import listing_bytes
+from basketry.patterns.itemset_table import ItemsetTable
+from basketry.patterns.metadata import MiningMetadata, SearchSettings
+from basketry.patterns.rule_index import RuleIndex
 from basketry.reading.parse.columns import unchunked
 from basketry.results.itemsets import Itemsets
-from basketry.results.metadata import MiningMetadata, SearchSettings
-from basketry.results.rule_index import RuleIndex
 from basketry.spark import exchange, frames, saving, workers
 from basketry.spark.params import FPGrowthParams
 
@@ -182,12 +183,12 @@ class FPGrowthModel(Model, FPGrowthParams, util.MLReadable["FPGrowthModel"], uti
                 f"These {n_sets:,} itemsets pass max_memory. Raise minSupport, or write freqItemsets out."
             )
         table, items = exchange.collect(self.freqItemsets), self._items
-        listing = CountedSets(workers.encode(unchunked(table["items"]), items.labels), table["freq"].to_numpy().copy())
+        sets, counts = workers.encode(unchunked(table["items"]), items.labels), table["freq"].to_numpy().copy()
         settings = SearchSettings(max_len=self.getMaxLen())
         metadata = MiningMetadata(
             self._catalogue(), items.table["freq"].to_numpy().copy(), items.n_baskets, items.min_count, settings
         )
-        return Itemsets(listing, metadata).top(None)
+        return Itemsets(ItemsetTable(sets=sets, counts=counts, metadata=metadata)).top(None)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         """The rules go to every executor, as in MLlib; the baskets stay where they are."""
@@ -199,7 +200,7 @@ class FPGrowthModel(Model, FPGrowthParams, util.MLReadable["FPGrowthModel"], uti
         rules = exchange.collect(self._rules(lift=False).select("antecedent", "consequent", "confidence"))
         antecedents, consequents = (workers.encode(unchunked(column), labels) for column in rules.columns[:2])
         rule_index = RuleIndex(
-            self._catalogue(), *distinct_sets(antecedents), consequents, np.asarray(rules["confidence"]), None
+            self._catalogue(), *distinct_sets(antecedents), consequents, np.asarray(rules["confidence"]), n_threads=1
         )
         learnt = self.freqItemsets.schema["items"].dataType
         assert isinstance(learnt, ArrayType)
@@ -209,7 +210,7 @@ class FPGrowthModel(Model, FPGrowthParams, util.MLReadable["FPGrowthModel"], uti
 
     def write(self) -> util.MLWriter:
         """A writer of the itemsets and parameters, as in `model.write().overwrite().save(path)`."""
-        return saving.ModelWriter(self)
+        return saving.ModelWriter(self, self._items)
 
     @classmethod
     def read(cls) -> util.MLReader["FPGrowthModel"]:

@@ -14,8 +14,8 @@ from basketry.engine.fpgrowth import shards
 from basketry.engine.fpgrowth.root import frequent_items
 from basketry.errors import InputError
 from basketry.mining.thresholds import count_for_support
+from basketry.patterns.measures import MEASURES, Counts
 from basketry.reading.parse.columns import unchunked
-from basketry.results.measures import MEASURES, Counts
 from basketry.spark import exchange
 from basketry.spark.workers import SHARD_SCHEMA, Miner
 

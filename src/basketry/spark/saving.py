@@ -37,12 +37,12 @@ class EstimatorWriter(_Writer, util.DefaultParamsWriter):
 
 
 class ModelWriter(_Writer):
-    def __init__(self, model: "FPGrowthModel") -> None:
+    def __init__(self, model: "FPGrowthModel", items: FrequentItems) -> None:
         super().__init__()
-        self._model = model
+        self._model, self._items = model, items
 
     def saveImpl(self, path: str) -> None:
-        model, items = self._model, self._model._items
+        model, items = self._model, self._items
         model.freqItemsets.write.parquet(posixpath.join(path, "itemsets"))
         items.frame(self.sparkSession).write.parquet(posixpath.join(path, "items"))
         facts = {"format": FORMAT_VERSION, "numTrainingRecords": items.n_baskets, "minCount": items.min_count}

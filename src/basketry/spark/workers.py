@@ -14,7 +14,7 @@ from basketry.engine.arrays.recoding import NO_ITEM, recode
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.root import ranks_of
 from basketry.engine.fpgrowth.shards import Shard, cut_shards, mine_shard
-from basketry.results.rule_index import RuleIndex
+from basketry.patterns.rule_index import RuleIndex
 
 #: Part of a shard is one row of packed arrays, so the shuffle never handles a basket. `key` chooses its partition.
 SHARD_SCHEMA = "key int, group int, lengths binary, ranks binary, weights binary"

@@ -1,16 +1,20 @@
 """The products and rules to test. They are chosen on all sides together, so the choice says nothing of a difference."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from basketry._util.resources import Budget, OverBudget, Resources
 from basketry.analysis.compare.statistics import ASSOCIATION, POPULARITY, Statistic
 from basketry.data.basket_data import BasketData
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.match.matcher import Matcher
-from basketry.engine.runtime.threads import available_cores
 from basketry.errors import TooManyResults
-from basketry.mining import mine_itemsets
+from basketry.mining.itemsets import ItemsetRequest
+from basketry.mining.thresholds import Threshold
+from basketry.mining.top import answer
 
 #: Without `min_count`, the rules come from so many of the commonest itemsets.
 _COMMONEST_ITEMSETS = 25_000
@@ -20,20 +24,13 @@ _FLOOR = 10
 _CANDIDATE_BYTES, _ITEM_BYTES = 600, 80
 
 
-class Budget:
-    """What is left of `max_memory`."""
-
-    def __init__(self, n_bytes: float) -> None:
-        self.left = n_bytes
-
-    def spend(self, n_bytes: float, what: str, advice: str = "") -> None:
-        self.left -= n_bytes
-        if self.left < 0:
-            raise _refusal(what, advice)
-
-
-def _refusal(what: str, advice: str) -> TooManyResults:
-    return TooManyResults(f"{what} would take more than max_memory allows. Raise it{advice}.")
+@contextlib.contextmanager
+def refusing(what: str, advice: str = "") -> Iterator[None]:
+    """Tell the user what passed the budget."""
+    try:
+        yield
+    except (OverBudget, TooManyResults):
+        raise TooManyResults(f"{what} would take more than max_memory allows. Raise it{advice}.") from None
 
 
 class Tests(NamedTuple):
@@ -49,7 +46,8 @@ class Tests(NamedTuple):
 class Family:
     """Candidates of one kind, whose p values are corrected together."""
 
-    def __init__(self, baskets: BasketData, tests: Tests, itemsets: Sets | None = None) -> None:
+    def __init__(self, baskets: BasketData, n_threads: int, tests: Tests, itemsets: Sets | None = None) -> None:
+        self._n_threads = n_threads
         self.tests, self.size, self._n_codes = tests, len(tests.consequents), len(baskets.catalogue)
         self.is_products = itemsets is None
         self.statistic: Statistic = POPULARITY if self.is_products else ASSOCIATION
@@ -65,32 +63,34 @@ class Family:
         consequent = sets.item_totals(weights, self._n_codes)[self.tests.consequents]
         antecedent = both = np.zeros_like(consequent)
         if self._matcher:
-            antecedent, both = self._matcher.count(sets, weights, available_cores()).reshape(2, -1)
+            antecedent, both = self._matcher.count(sets, weights, self._n_threads).reshape(2, -1)
         neither = weights.sum() - antecedent - consequent + both
         return np.array([neither, antecedent - both, consequent - both, both], float).T
 
 
-def families(baskets: BasketData, min_count: int | None, max_len: int | None, budget: Budget) -> list[Family]:
+def families(
+    baskets: BasketData, min_count: int | None, max_len: int | None, budget: Budget, resources: Resources
+) -> list[Family]:
     """The products, and then the rules if there are any."""
     floor = _FLOOR if min_count is None else min_count
     items = np.flatnonzero(baskets.item_counts >= floor).astype(np.uint32)
-    budget.spend(len(items) * _CANDIDATE_BYTES, f"{len(items):,} products", ", or raise min_count")
-    products = Family(baskets, Tests(Sets.from_lengths(np.zeros(len(items), np.int64), items[:0]), items))
+    with refusing(f"{len(items):,} products", ", or raise min_count"):
+        budget.spend(len(items) * _CANDIDATE_BYTES)
+    no_antecedents = Sets.from_lengths(np.zeros(len(items), np.int64), items[:0])
+    products = Family(baskets, resources.n_threads, Tests(no_antecedents, items))
     if max_len == 1:
         return [products]
-    top = _COMMONEST_ITEMSETS if min_count is None else None
-    what, advice = "The rules to test", ", raise min_count or lower max_len"
-    try:
-        room = int(budget.left / 2) + 1  # The other half is for working out what their rules would take.
-        mined = mine_itemsets(baskets, min_count=floor, top=top, min_len=2, max_len=max_len, max_memory=room)
-    except TooManyResults:
-        raise _refusal(what, advice) from None
-    lengths = mined._sets.lengths()
-    n_rules = np.where(lengths == 2, 1, lengths)
-    budget.spend(float(n_rules @ (_CANDIDATE_BYTES + _ITEM_BYTES * lengths)), what, advice)
+    threshold = Threshold(min_count=floor, top=_COMMONEST_ITEMSETS if min_count is None else None)
+    with refusing("The rules to test", ", raise min_count or lower max_len"):
+        limits = resources.within(budget.left / 2)  # The other half is for working out what their rules would take.
+        itemsets = answer(ItemsetRequest.of(baskets, limits, 2, max_len), threshold).sets
+        lengths = itemsets.lengths()
+        n_rules = np.where(lengths == 2, 1, lengths)
+        budget.spend(float(n_rules @ (_CANDIDATE_BYTES + _ITEM_BYTES * lengths)))
     if not len(lengths):
         return [products]
-    return [products, Family(baskets, *_rules(mined._sets.widened().ascending(), n_rules, baskets.item_counts))]
+    rules = _rules(itemsets.widened().ascending(), n_rules, baskets.item_counts)
+    return [products, Family(baskets, resources.n_threads, *rules)]
 
 
 def _rules(itemsets: Sets, n_rules: Array, item_counts: Array) -> tuple[Tests, Sets]:

@@ -13,13 +13,13 @@ from basketry.analysis.compare.candidates import Family, Tests
 from basketry.analysis.compare.customers import Witnesses
 from basketry.analysis.compare.statistics import Difference, matching_weights, quotient
 from basketry.data.basket_data import BasketData
-from basketry.data.customers import persons
+from basketry.data.sizes import band_tops
 from basketry.engine.arrays.sets import Array, stable_order
 from basketry.engine.match.crosstabs import Crosstabs
-from basketry.engine.runtime.threads import available_cores, spans
+from basketry.engine.runtime.threads import spans
 
-#: Bands of basket size grow by this factor, so that the small sizes, where one item matters, each have their own.
-_BAND_GROWTH = 1.1
+#: Bands of basket size grow by this share, so that the small sizes, where one item matters, each have their own.
+_BAND_GROWTH = 0.1
 #: The most by which a relative change in basket size is taken to be magnified in a ratio. A product that is bought
 #: in proportion to size has 1, and a pair's odds ratio moves with the spread of sizes by about as much.
 _SIZE_LEVERAGE = 4
@@ -38,22 +38,24 @@ class Evidence(NamedTuple):
 class SizedBaskets:
     """What all comparisons of some baskets share: their bands of size, their customers and an index of their items."""
 
-    def __init__(self, baskets: BasketData, batch_bytes: float) -> None:
-        self._baskets, self.weights = baskets, baskets.weights
-        customers, sizes = persons(baskets), baskets.sets.lengths()
+    def __init__(self, baskets: BasketData, customers: Array | None, batch_bytes: float, n_threads: int) -> None:
+        self._baskets, self._n_threads, self.weights, sizes = (
+            baskets,
+            n_threads,
+            baskets.weights,
+            baskets.sets.lengths(),
+        )
         self.customers = np.full(len(sizes), -1) if customers is None else customers.astype(np.int64)
         self.sizes, self.has_customers = sizes, bool((self.customers >= 0).any())
-        edges = [0]
-        while edges[-1] <= sizes.max():
-            edges.append(max(edges[-1] + 1, int(edges[-1] * _BAND_GROWTH)))
-        band_of = np.repeat(np.arange(len(edges) - 1, dtype=np.uint16), np.diff(edges))
+        tops = band_tops(int(sizes.max()), _BAND_GROWTH)
+        band_of = np.searchsorted(tops, np.arange(tops[-1] + 1)).astype(np.uint16)
         self.bands, self.bands_less_one = band_of[sizes], band_of[np.maximum(sizes - 1, 0)]
-        self.band_sizes = (np.array(edges[:-1]) + edges[1:] - 1) / 2
+        self.band_sizes = (np.append(0, tops[:-1] + 1) + tops) / 2
         self.batch_size = max(1, int(batch_bytes / (_BAND_BYTES * len(self.band_sizes))))
 
     @cached_property
     def crosstabs(self) -> Crosstabs:
-        return Crosstabs(self._baskets.sets, len(self._baskets.catalogue), available_cores())
+        return Crosstabs(self._baskets.sets, len(self._baskets.catalogue), self._n_threads)
 
 
 class Contrast:

@@ -1,6 +1,5 @@
 """The table of what differs between segments or periods."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,16 +8,19 @@ import polars as pl
 
 from basketry._util.display import listed
 from basketry._util.forks import require_polars_threads
-from basketry._util.validation import check_between, check_whole, memory_limit
-from basketry.analysis.compare.candidates import Budget, families
+from basketry._util.resources import Budget
+from basketry._util.validation import check_between, check_whole
+from basketry._util.warning import warn
+from basketry.analysis.compare.candidates import families, refusing
 from basketry.analysis.compare.contrasts import Contrast, SizedBaskets
 from basketry.analysis.compare.customers import why_thin
 from basketry.analysis.compare.findings import judge
-from basketry.analysis.compare.segments import divide, read_for
+from basketry.analysis.compare.segments import Segments, divide, is_of_time, read_for
+from basketry.analysis.shop import Shop, open_shop
 from basketry.data.basket_data import BasketData, take_rows
 from basketry.data.baskets import Baskets
+from basketry.data.customers import persons
 from basketry.engine.arrays.sets import Array, stable_order
-from basketry.engine.runtime.threads import available_cores
 from basketry.reading import as_baskets
 
 #: Products and rules each have half of `alpha`, so that a product's p is the same whatever `max_len` is.
@@ -43,8 +45,10 @@ def compare(
     max_len: int | None = 2,
     alpha: float = 0.05,
     everything: bool = False,
+    keep_fees: bool = False,
     ids: bool = False,
     max_memory: int | str | None = None,
+    n_jobs: int | None = None,
 ) -> pl.DataFrame:
     """Find the products that are more popular in a segment or a period, and those that go together more there.
 
@@ -65,9 +69,11 @@ def compare(
         alpha: The chance of listing any difference where there is none. Products and rules each have half of it.
         everything: List every candidate, also as "basket size may explain it", "no clear difference" or
             "too thin to tell".
+        keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show items by id rather than by name.
         max_memory: Bytes, or a size such as "2 GB". It bounds the work and the result, but not the baskets or, as
             in mining, their tree.
+        n_jobs: Threads to use; by default, one for each core.
 
     Returns:
         A Polars frame with a row for each difference. The strongest come first, and products sold on one side only
@@ -104,19 +110,37 @@ def compare(
     check_between("alpha", alpha, 0, 1)
     check_whole("min_count", min_count)
     check_whole("max_len", max_len)
-    budget = Budget(memory_limit(max_memory))
     baskets = _read(baskets, by)
-    divided = divide(baskets, by, segments)
-    n_bytes = baskets.sets.size * (_BASKET_BYTES + _THREAD_BYTES * available_cores())
+    shop = open_shop(
+        baskets, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs, needs_times=is_of_time(baskets, by)
+    )
+    return find_differences(shop, divide(shop.baskets, by, segments), min_count, max_len, alpha, everything, ids)
+
+
+def find_differences(
+    shop: Shop,
+    divided: Segments,
+    min_count: int | None,
+    max_len: int | None,
+    alpha: float,
+    everything: bool = False,
+    ids: bool = False,
+) -> pl.DataFrame:
+    """The table of `compare`."""
+    baskets, customers, n_threads = shop.baskets, shop.customers, shop.resources.n_threads
+    budget = Budget(shop.resources.max_bytes)
     batch_bytes = min(_BATCH_BYTES, budget.left * _BATCH_SHARE)
-    budget.spend(n_bytes + _ELEMENT_BYTES * len(baskets.sets.codes) + batch_bytes, "Comparing so many baskets")
+    with refusing("Comparing so many baskets"):
+        budget.spend(baskets.sets.size * (_BASKET_BYTES + _THREAD_BYTES * n_threads))
+        budget.spend(_ELEMENT_BYTES * len(baskets.sets.codes) + batch_bytes)
     if not (is_on_a_side := divided.codes >= 0).all():
         baskets, divided = take_rows(baskets, is_on_a_side), divided._replace(codes=divided.codes[is_on_a_side])
+        customers = persons(baskets)
 
-    sized, comparisons = SizedBaskets(baskets, batch_bytes), divided.comparisons()
+    sized, comparisons = SizedBaskets(baskets, customers, batch_bytes, n_threads), divided.comparisons()
     first_rows = np.split(stable_order(divided.codes), np.cumsum(np.bincount(divided.codes)))[: len(comparisons)]
     is_thin = _warn_of_thin_sides(sized, comparisons, first_rows)
-    candidates, parts, unlike = families(baskets, min_count, max_len, budget), list[pl.DataFrame](), []
+    candidates, parts, unlike = families(baskets, min_count, max_len, budget, shop.resources), list[pl.DataFrame](), []
     for number, (names, rows) in enumerate(zip(comparisons, first_rows, strict=True)):
         if is_thin[number] and not everything and parts:  # The first part gives even an empty result its columns.
             continue
@@ -127,13 +151,13 @@ def compare(
             n_tests = max(1, _N_FAMILIES * family.size * is_thin.count(False))
             tables = family.tables(sets, weights)
             found = judge(family, tables, None if is_thin[number] else contrast, n_tests, alpha, everything)
-            budget.spend(len(found.findings) * _ROW_BYTES, "The result", ", raise min_count or name fewer segments")
+            with refusing("The result", ", raise min_count or name fewer segments"):
+                budget.spend(len(found.findings) * _ROW_BYTES)
             parts.append(found.frame(baskets.catalogue, names, contrast.mean_sizes, ids))
     if unlike:
-        warnings.warn(
+        warn(
             f"Few baskets of {listed(unlike, 5)} are the same size as any on the other side, "
-            "so most differences cannot be told from the effect of size.",
-            stacklevel=2,
+            "so most differences cannot be told from the effect of size."
         )
     return pl.concat(parts).sort("_tier", "_order", maintain_order=True).drop("_tier", "_order")
 
@@ -158,5 +182,5 @@ def _warn_of_thin_sides(
     if reasons:
         (name, why), *others = reasons.values()
         more = f" Also too thin: {listed([other for other, _ in others], 5)}." if others else ""
-        warnings.warn(f"{name!r} is too thin to tell: {why}.{more}", stacklevel=3)
+        warn(f"{name!r} is too thin to tell: {why}.{more}")
     return [number in reasons for number in range(len(comparisons))]

@@ -12,6 +12,7 @@ import polars as pl
 from basketry._util.display import listed
 from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue, one_or_many
+from basketry.data.visits import clock_times
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError, SettingError
 
@@ -53,6 +54,14 @@ def is_time_part(by: str) -> bool:
     return by.casefold() in _TIME_PARTS
 
 
+def is_of_time(baskets: BasketData, by: Any) -> bool:
+    """Whether `by` is a date or a part of the time. A column of that name wins over the time."""
+    if _as_moment(by):
+        return True
+    columns = {name.casefold() for name in baskets.attributes.columns}
+    return isinstance(by, str) and is_time_part(by) and by.casefold() not in columns
+
+
 def read_for(by: Any, read: Callable[[list[str]], BasketData]) -> BasketData:
     """Read baskets with the column that `by` names, if it names one. `read` takes the columns to keep."""
     if not isinstance(by, str) or _as_moment(by):
@@ -74,9 +83,10 @@ def divide(baskets: BasketData, by: Any, segments: Any) -> Segments:
         raise SettingError(
             f'by must be a kept column, {listed(_TIME_PARTS)} or a date such as "2025-07-01", not {by!r:.60}.'
         )
-    is_kept = by.casefold() in {name.casefold() for name in baskets.attributes.columns}
-    is_time = is_time_part(by) and not is_kept
-    codes, spellings = _time_values(baskets, _TIME_PARTS[by.casefold()]) if is_time else _column_values(baskets, by)
+    if is_of_time(baskets, by):
+        codes, spellings = _time_values(baskets, _TIME_PARTS[by.casefold()])
+    else:
+        codes, spellings = _column_values(baskets, by)
     names = [name for name, *_ in spellings]
     if len(names) < 2:
         raise SettingError(f'To compare by "{by}" takes two different values, and it has {listed(names) or "none"}.')
@@ -97,7 +107,7 @@ def _clock_times(baskets: BasketData) -> pl.Series:
     times = baskets.times()
     if times is None:
         raise SettingError('To compare periods, the baskets need dates. Name their column with time="...".')
-    return times.dt.replace_time_zone(None) if times.dtype == pl.Datetime else times.cast(pl.Datetime)
+    return pl.Series(clock_times(times))
 
 
 def _as_codes(positions: pl.Series) -> Array:

@@ -88,6 +88,11 @@ def offsets_of(lengths: Array) -> Array:
     return offsets
 
 
+def pair_keys(first: Array, second: Array) -> Array:
+    """For each pair of codes, an int64 that it shares only with its reverse: the lower code, above the higher."""
+    return np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
+
+
 def stable_order(keys: Array) -> Array:
     """The stable `argsort` of keys below 2**32. Sorting them packed with their positions is five times as quick."""
     packed = keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint32)

@@ -110,12 +110,12 @@ class Stacks(NamedTuple):
     def grown(self, size: int, frame: np.void) -> "Stacks":
         """Longer stacks that hold what these hold, up to the end of the current frame."""
         stacks = Stacks.allocate(size)
-        for new, old in zip(stacks._framed(), self._framed(), strict=True):
+        for new, old in zip(stacks.framed(), self.framed(), strict=True):
             new[: frame["end"]] = old[: frame["end"]]
         stacks.lists.known[: frame["known_end"]] = self.lists.known[: frame["known_end"]]
         return stacks
 
-    def _framed(self) -> tuple[Array, ...]:
+    def framed(self) -> tuple[Array, ...]:
         return (self.lists.items, self.lists.tallies, self.lists.bits, self.headers, *self.nodes, *self.rows)
 
 

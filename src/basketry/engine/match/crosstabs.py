@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.engine.arrays.sets import Array, Sets, items_of, offsets_of
+from basketry.engine.arrays.holders import holders_of
+from basketry.engine.arrays.sets import Array, Sets, items_of
 from basketry.engine.runtime.jit import ZERO, kernel, signed, step, unsigned
 from basketry.engine.runtime.threads import PerThread, in_threads, spans
 
@@ -63,9 +64,7 @@ class Crosstabs:
     """An index from each item to the baskets that hold it."""
 
     def __init__(self, baskets: Sets, n_codes: int, n_threads: int) -> None:
-        offsets = offsets_of(baskets.item_totals(np.ones(baskets.size, np.int64), n_codes))
-        self._holders = Sets(offsets, np.empty(offsets[-1], np.uint32))
-        _list_holders(baskets, offsets[:-1].copy(), self._holders.codes)
+        self._holders = holders_of(baskets, n_codes)
         self._n_baskets, self._n_threads = baskets.size, n_threads
 
     def tables(
@@ -116,14 +115,6 @@ class Crosstabs:
             lambda: Visit(np.zeros(room, np.uint32), np.empty(room, np.uint32), np.zeros(room, np.uint8))
         )
         in_threads(lambda span: work(span, visits.own()), spans(n_rules, _RULES_PER_CALL), self._n_threads)
-
-
-@kernel
-def _list_holders(baskets: Sets, places: Array, holders: Array) -> None:
-    for row in range(len(baskets.offsets) - 1):
-        for item in items_of(baskets, row):
-            holders[places[item]] = row
-            places[item] += 1
 
 
 @step

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.engine.arrays.holders import holders_of
 from basketry.engine.arrays.sets import Array, Sets, items_of, offsets_of
 from basketry.engine.match.heap import clear, item_of, keep_if_better, key_of
 from basketry.engine.runtime.jit import kernel, step, unsigned
@@ -96,14 +97,6 @@ class _Kept(NamedTuple):
     counts: Array  # int64: the baskets that hold the pair
 
 
-def holders_of(sets: Sets, n_codes: int) -> Sets:
-    """For each code, the ascending rows of the sets that hold it."""
-    offsets = offsets_of(sets.item_totals(np.ones(sets.size, np.int64), n_codes))
-    holders = Sets(offsets, np.empty(len(sets.codes), np.uint32))
-    _scatter_rows(sets, offsets.copy(), holders.codes)
-    return holders
-
-
 def gram_matrix(incidence: Incidence, items: Array, n_threads: int) -> Array:
     """The weights of all pairs of some items, as a float32 matrix with each item's own weight on the diagonal."""
     gram = np.empty((len(items), len(items)), np.float32)
@@ -153,14 +146,6 @@ def _parts(n_steps: Array) -> list[slice]:
     """Stretches of items that take about one call's steps each."""
     starts = [0, *(np.flatnonzero(np.diff(np.cumsum(n_steps) // _STEPS_PER_CALL)) + 1).tolist()]
     return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], len(n_steps)], strict=True)]
-
-
-@kernel
-def _scatter_rows(sets: Sets, next_free: Array, rows: Array) -> None:
-    for row in range(len(sets.offsets) - 1):
-        for item in items_of(sets, row):
-            rows[unsigned(next_free[item])] = row
-            next_free[item] += 1
 
 
 @kernel

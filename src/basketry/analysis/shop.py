@@ -1,0 +1,92 @@
+"""The one way into every analysis. Names, charges, times, money, memory and threads are decided here, once."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from basketry._util.display import listed
+from basketry._util.resources import Resources
+from basketry._util.warning import warn
+from basketry.data.basket_data import BasketData
+from basketry.data.charges import fees_of, without_fees
+from basketry.data.customers import persons
+from basketry.data.money import currencies_of, summable_money
+from basketry.data.relabelling import described
+from basketry.data.visits import Visits
+from basketry.engine.arrays.sets import Array
+from basketry.errors import InputError
+from basketry.reading import as_baskets
+
+_FEES_NAMED = 10
+
+
+@dataclass(eq=False)
+class Shop:
+    """A shop's baskets, ready for any analysis. What only some of them use is worked out when it is first asked for."""
+
+    baskets: BasketData  # of products alone, by name where they have one. Any times that they have can be read.
+    with_fees: BasketData  # the same rows and item codes, with the charges
+    resources: Resources
+    has_unclear_times: bool = False
+
+    @cached_property
+    def is_product(self) -> Array:
+        """For each item code, whether it was sold and is no charge."""
+        return self.baskets.item_counts > 0
+
+    @cached_property
+    def fees(self) -> Array:
+        """The codes of the charges that were left out."""
+        return np.flatnonzero((self.with_fees.item_counts > 0) & ~self.is_product)
+
+    @cached_property
+    def customers(self) -> Array | None:
+        """Each row's customer, or -1 for none or an account that many people share. None if nobody came back."""
+        return persons(self.baskets)
+
+    @cached_property
+    def visits(self) -> Visits:
+        return Visits.of(self.baskets.sets.size, self.baskets.times(), self.customers)
+
+    @cached_property
+    def money(self) -> Array | None:
+        """What was paid for each element of `baskets.sets`, unless nothing has a price or they cannot be added up."""
+        money = summable_money(self.baskets)
+        if money is None and (currencies := currencies_of(self.baskets)):
+            warn(
+                f"The prices are in {listed(currencies, 5)}, which cannot be added up, so no money is given. "
+                'To count one currency, read with keep="currency" and filter the baskets.'
+            )
+        return money if money is not None and (money > 0).any() else None
+
+
+def open_shop(
+    data: Any,
+    *,
+    keep_fees: bool = False,
+    max_memory: int | str | None = None,
+    n_jobs: int | None = None,
+    needs_times: bool = False,
+) -> Shop:
+    """Prepare baskets, or anything that `read` takes. Warnings say what was left out.
+
+    With `needs_times`, the question itself is about time, so dates that cannot be read are an error.
+    """
+    resources = Resources.of(max_memory, n_jobs)
+    baskets, has_unclear_times = described(as_baskets(data, "all", n_threads=resources.n_threads)), False
+    try:
+        baskets.times()
+    except InputError as error:
+        if needs_times:
+            raise
+        warn(f"Went on without the dates, so nothing allows for them. {error}")
+        baskets, has_unclear_times = replace(baskets, attributes=replace(baskets.attributes, times=None)), True
+    if keep_fees or not len(fees := fees_of(baskets)):
+        return Shop(baskets, baskets, resources, has_unclear_times)
+    names = listed(baskets.catalogue.column(fees).to_list(), _FEES_NAMED)
+    warn(
+        f"Left out, because their names say that they are charges or placeholders: {names}. keep_fees=True keeps them."
+    )
+    return Shop(without_fees(baskets, fees), baskets, resources, has_unclear_times)

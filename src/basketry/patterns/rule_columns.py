@@ -1,0 +1,95 @@
+"""The columns of numbers that rules have, and how each is worked out."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from basketry.data.catalogue import one_or_many
+from basketry.engine.arrays.sets import Array
+from basketry.engine.rules import redundancy
+from basketry.engine.runtime.threads import in_threads, spans
+from basketry.errors import SettingError
+from basketry.patterns import significance
+from basketry.patterns.measures import (
+    BASELINE_MEASURES,
+    CELLS,
+    MEASURES,
+    Counts,
+    baseline_measure,
+    measure,
+    standardised_lift,
+)
+
+if TYPE_CHECKING:
+    from basketry.patterns.rule_table import RuleTable
+
+#: Columns that need the counts of simpler rules, and those that also need the baskets. They are computed on first
+#: use, and saved. Rules that never had baskets lack the second kind.
+LATTICE_COLUMNS, BASKET_COLUMNS = ("simpler_confidence", "independence_p"), ("expected", "adjusted_p")
+_COUNTS = ("antecedent_count", "consequent_count", *CELLS, "length")
+NAMES = (*_COUNTS, *MEASURES, "std_lift", *BASELINE_MEASURES, *LATTICE_COLUMNS, *BASKET_COLUMNS)
+
+#: Measures are computed for this many rules at a time, which keeps their intermediate arrays in the processor's cache.
+_RULES_AT_ONCE = 1 << 15
+
+
+def columns_with(rules: "RuleTable", measures: str | Sequence[str]) -> list[str]:
+    """The usual columns, and then the measures that a user asks for, where "all" is every one."""
+    everything = [*MEASURES, "std_lift", *(BASELINE_MEASURES if rules.has_expected else ())]
+    names = [name for asked in one_or_many(measures) for name in (everything if asked == "all" else [asked])]
+    return list(dict.fromkeys([*rules.usual_columns(), *names]))
+
+
+def compute(rules: "RuleTable", name: str) -> Array:
+    if name in rules.kept:
+        return rules.kept[name]
+    if name in MEASURES:
+        return _from_counts(rules, functools.partial(measure, name))
+    if name == "std_lift":
+        min_count = rules.metadata.min_count
+        min_confidence = rules.metadata.settings.min_confidence if min_count else 0
+        return _from_counts(rules, lambda counts: standardised_lift(counts, min_count, min_confidence))
+    if name in CELLS:
+        return _from_counts(rules, lambda counts: getattr(counts, CELLS[name])).astype(np.int64)
+    if name == "antecedent_count":
+        return rules.sides.counts[rules.rows.antecedents]
+    if name == "consequent_count":
+        return rules.sides.counts[rules.rows.consequents]
+    if name == "length":
+        lengths = rules.sides.sets.lengths()
+        return lengths[rules.rows.antecedents] + lengths[rules.rows.consequents]
+    if name == "adjusted_p" and not rules.has_expected:
+        return rules.numbers("independence_p")
+    if name in BASELINE_MEASURES and not rules.has_expected:
+        raise SettingError(f"{significance.NO_BASKETS}, and {name} needs their sizes. {significance.USE_RESCORE}")
+    if name in _KEPT:
+        return rules.kept.setdefault(name, _KEPT[name](rules))
+    return baseline_measure(name, rules.counts, rules.numbers("expected"))
+
+
+def _from_counts(rules: "RuleTable", formula: Callable[[Counts], Array]) -> Array:
+    values, n_baskets = np.empty(len(rules)), np.float64(rules.metadata.n_baskets)
+
+    def compute_span(span: tuple[int, int]) -> None:
+        part = slice(*span)
+        antecedent = rules.sides.counts[rules.rows.antecedents[part]].astype(float)
+        consequent = rules.sides.counts[rules.rows.consequents[part]].astype(float)
+        values[part] = formula(Counts(rules.counts[part].astype(float), antecedent, consequent, n_baskets))
+
+    in_threads(compute_span, spans(len(rules), _RULES_AT_ONCE), rules.resources.n_threads)
+    return values
+
+
+def _simpler_confidence(rules: "RuleTable") -> Array:
+    assert rules.lattice is not None
+    return redundancy.best_simpler_confidence(rules.lattice, rules.rows, rules.resources.n_threads)
+
+
+_KEPT: dict[str, Callable[["RuleTable"], Array]] = {
+    "simpler_confidence": _simpler_confidence,
+    "independence_p": significance.independence_p,
+    "expected": significance.expected_counts,
+    "adjusted_p": significance.adjusted_p,
+}
