@@ -227,9 +227,10 @@ def test_charges_are_told_by_description_and_never_offered():
     lines = [(order, *item) for order in range(9) for item in [("T1", "Tea"), ("J1", "Jam"), ("X9", "POSTAGE")]]
     frame = pl.DataFrame(lines, ["order_id", "sku", "description"], orient="row")
     baskets = bk.read(frame, item="sku")
-    model = bk.Recommender().fit(baskets)
+    with pytest.warns(UserWarning, match="POSTAGE"):
+        model = bk.Recommender().fit(baskets)
     assert model.recommend([["T1", "X9"], []], ids=True)["item"].to_list() == ["J1", "J1", "T1"]
-    assert model.fees_ == ["X9"]
+    assert model.fees_ == ["POSTAGE"]
     assert "X9" in items(bk.Recommender(keep_fees=True).fit(baskets), ["T1"], ids=True)
 
 
@@ -247,7 +248,7 @@ def test_a_product_that_sells_in_bursts_does_not_fade_between_them():
 def test_unclear_dates_only_turn_fading_off(tmp_path):
     lines = [f"{order},0{order % 9 + 1}/02/2024,{item}" for order in range(20) for item in ("tea", "jam")]
     (tmp_path / "orders.csv").write_text("\n".join(["order_id,date,item", *lines]).replace("01/02", "01/03"))
-    with pytest.warns(UserWarning, match="count alike"):
+    with pytest.warns(UserWarning, match="without the dates"):
         assert items(bk.Recommender().fit(tmp_path / "orders.csv"), ["tea"]) == ["jam"]
 
 

@@ -75,7 +75,7 @@ def test_a_damaged_file_is_refused_or_unharmed(tmp_path):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        (HEADER, {"format": 2}, "from a newer Basketry"),
+        (HEADER, {"format": 3}, "from a newer Basketry"),
         (HEADER, {"format": "1"}, "format must be"),
         (HEADER, {"repeat_share": 7}, "repeat_share must be"),
         (HEADER, {"n_baskets": 2}, '"count" has an impossible value'),

@@ -30,7 +30,7 @@ def test_the_graph_links_each_rule_to_its_own_items():
 @given(small_baskets, st.integers(1, 9))
 def test_each_rule_is_in_one_cell_whose_labels_are_true_of_it(baskets, n_groups):
     rules = bk.mine_rules(baskets, min_count=1, max_len=4).top(60)
-    cells, rows = cells_of(rules, n_groups), list(rules)
+    cells, rows = cells_of(rules._table, n_groups), list(rules)
     assert sorted(rule for cell in cells.rules for rule in cell) == list(range(len(rules)))
     assert len(cells.row_labels) == min(n_groups, len({rule.antecedent for rule in rows}))
     for cell, row, column in zip(cells.rules, cells.rows, cells.columns, strict=True):

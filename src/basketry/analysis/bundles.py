@@ -12,7 +12,7 @@ from basketry._util.validation import check_whole
 from basketry.analysis.pairs import real_pairs
 from basketry.analysis.shop import Shop, open_shop
 from basketry.data.basket_data import BasketData
-from basketry.data.money import baskets_with_two
+from basketry.data.money import baskets_with_two, is_fully_priced
 from basketry.data.names import are_variants, pair_categories
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.patterns.pairs import pair_codes, pair_surprise
@@ -100,7 +100,9 @@ def choose_bundles(shop: Shop, pairs: RuleTable, n: int, *, ids: bool = False) -
     if shop.money is not None:
         chosen = Sets.from_lengths(np.full(len(rows), 2), np.column_stack([first, second]).ravel())
         sales: Any = baskets_with_two(shop.baskets, shop.money, chosen)[1]
-        table["sales_together"] = np.where(np.isnan(medians[first] + medians[second]), np.nan, sales)
+        if not is_fully_priced(shop.baskets):  # A product that was never paid for may have no price, and not be free.
+            sales[np.isnan(medians[first] + medians[second])] = np.nan
+        table["sales_together"] = sales
     table |= {name: column[rows] for name, column in values.items()}
     return pl.DataFrame(table | pair_categories(catalogue, first, second), nan_to_null=True)
 

@@ -7,6 +7,7 @@ import polars as pl
 from scipy import sparse, special
 
 from basketry._util.matrices import as_matrix, as_sets, sums_by
+from basketry._util.statistics import benjamini_hochberg
 from basketry._util.validation import check_between, check_whole
 from basketry._util.warning import warn
 from basketry.analysis.pairs import least_count
@@ -127,7 +128,7 @@ def find_substitutes(shop: Shop, n: int, alpha: float, *, ids: bool = False) -> 
     expected = pairs["expected"] * _seasonal_overlap(shop.visits, by_item, weights, pairs)
     p_values = special.gammaincc(pairs["together"] + 1, expected)
     rows = np.lexsort((pairs["together"] - expected, p_values))
-    adjusted = np.minimum.accumulate((p_values[rows] * n_tested / np.arange(1, len(rows) + 1))[::-1])[::-1]
+    adjusted = benjamini_hochberg(p_values, n_tested)[rows]
     rows = rows[: min(n, np.count_nonzero((adjusted <= alpha) & (adjusted < 1)))]
 
     codes = np.sort(np.column_stack([items[pairs["first"][rows]], items[pairs["second"][rows]]]))

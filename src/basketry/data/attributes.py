@@ -36,6 +36,7 @@ class Money(NamedTuple):
     amounts: Array  # float64, one for each element of the baskets' codes
     notes: list[Note]
     currencies: Array | None = None  # where the data says: each row's code or sign as text, or "" if it has none
+    is_complete: bool = True  # whether every line had a price, so that an amount of 0 was a gift and no gap
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,9 @@ def _elements(sets: Sets, rows: Array) -> Array:
 
 
 def _take_money(money: Deferred[Money], sets: Sets, rows: Array) -> Money:
-    amounts, notes, currencies = money.get()
-    return Money(amounts[_elements(sets, rows)], notes, None if currencies is None else currencies[rows])
+    whole = money.get()
+    currencies = None if whole.currencies is None else whole.currencies[rows]
+    return whole._replace(amounts=whole.amounts[_elements(sets, rows)], currencies=currencies)
 
 
 def _take_quantities(quantities: Deferred[Array], sets: Sets, rows: Array) -> Array:

@@ -12,6 +12,10 @@ def currencies_of(baskets: BasketData) -> list[str]:
     return [] if stated is None else sorted(set(stated.tolist()) - {""})
 
 
+def is_fully_priced(baskets: BasketData) -> bool:
+    return baskets.attributes.money is not None and baskets.attributes.money.get().is_complete
+
+
 def summable_money(baskets: BasketData) -> Array | None:
     """What was paid for each element of the baskets' sets. None without prices, or with several currencies."""
     return baskets.money if len(currencies_of(baskets)) < 2 else None

@@ -74,7 +74,9 @@ class Sales:
                     "to the same customer or in the same order"
                 )
             )
-        return Money(sum_by_element(sets, baskets, items, amounts), notes, self._currencies(baskets, lines))
+        return Money(
+            sum_by_element(sets, baskets, items, amounts), notes, self._currencies(baskets, lines), not n_unpriced
+        )
 
     def _lines(self, new_codes: Array) -> _Lines:
         baskets = np.repeat(self.run_baskets, np.diff(self.run_offsets))
