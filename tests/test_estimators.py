@@ -194,7 +194,7 @@ def test_edges_are_learnt_in_fit():
     frame = pd.DataFrame({"age": range(20, 60), "pet": ["cat", "dog"] * 20})
     model = bk.FPGrowth(0.1, max_len=1, bins=2).fit(frame)
     new = pd.DataFrame({"age": [5, 39.5, 40, 99, None], "pet": ["cat", "eel", None, "dog", "eel"]})
-    wanted = [{"age=[20, 40)", "pet=cat"}, {"age=[20, 40)"}, {"age=[40, 59]"}, {"age=[40, 59]", "pet=dog"}, set()]
+    wanted = [{"pet=cat"}, {"age=[20, 40)"}, {"age=[40, 59]"}, {"pet=dog"}, set()]
     labels = [items[0] for items in model.itemsets_.to_polars()["items"]]
     assert [{labels[at] for at in row.indices} for row in model.transform(new)] == wanted
     assert (model.transform(new[1:2]) != model.transform(new)[1]).nnz == 0

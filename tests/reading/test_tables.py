@@ -154,9 +154,9 @@ def test_flags(write):
     path = str(write("age,pay,zip\n" + "".join(f"{n},{n * 10},{n % 3}\n" for n in range(10)) + "-9,?,NA\n"))
     flags = Reading(bins=["2", "age=young:4,older:inf", "zip=False"], missing=["NA", "age=-9"])
     wanted = bk.read(path, bins={None: 2, "age": {"young": 4, "older": math.inf}, "zip": False}, missing={"age": -9})
-    assert list(flags.open([path], "items")) == list(wanted)
+    assert list(bk.Baskets(flags.open([path], "items"))) == list(wanted)
     assert list(wanted)[-2:] == [["age=older", "pay=[50, 90]", "zip=0"], []]
-    assert Reading(bins=["age=2,7"]).open([path], "items").count("age=(2, 7]") == 5
+    assert bk.Baskets(Reading(bins=["age=2,7"]).open([path], "items")).count("age=(2, 7]") == 5
     for flag in ("age=", "age=a,b", "age=young:4,7"):
         with pytest.raises(bk.SettingError, match="Cannot read the bins"):
             Reading(bins=[flag]).open([path], "items")

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from numbers import Integral, Real
@@ -19,6 +20,10 @@ _SLACK = 0.02
 _OUTER_DIGITS = 4
 #: Numbers of these sizes are written in full, and others with an exponent.
 _PLAIN_FROM, _PLAIN_BELOW = 1e-6, 1e16
+#: The labels of outer bins that have an end, as in "[18, 32)" and "[65, 79] kg".
+_EDGE = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+_LEAST = re.compile(rf"\[(?P<edge>{_EDGE}), \S+[)\]](?P<unit>.*)")
+_GREATEST = re.compile(rf"^[\[(]\S+, (?P<edge>{_EDGE})\](?P<unit>.*)")
 
 
 def number_text(number: float) -> str:
@@ -57,8 +62,8 @@ def checked_bins(given: Any, column: Any) -> "Bins | int | bool":
     return Bins(tuple(map(_after, cuts)), tuple(names))
 
 
-def quantile_bins(values: Array, counts: Array, n_bins: int) -> Bins:
-    """Bins of about equal counts, for distinct ascending values.
+def quantile_bins(values: Array, counts: Array, n_bins: int, suffix: str = "") -> Bins:
+    """Bins of about equal counts, for distinct ascending values. The name of each range ends in `suffix`.
 
     A value that would overfill a bin by itself gets its own, and the stretches beside it share the other bins.
     """
@@ -83,7 +88,24 @@ def quantile_bins(values: Array, counts: Array, n_bins: int) -> Bins:
             names += [f"{lower}, {number_text(value)})" if share else None, number_text(value)]
             lower = f"({number_text(value)}"
     names.append(f"{lower}, {number_text(_rounded_outwards(values[-1], ROUND_CEILING))}]" if shares[-1] else None)
-    return Bins(tuple(starts), tuple(names))
+    return Bins(tuple(starts), tuple(name and name + suffix for name in names))
+
+
+def covering(bins: Bins) -> Bins:
+    """Bins that were learnt from other rows, with one more for each range that those rows had no number in.
+
+    Without them, a number past the old ones would get a label that does not hold it.
+    """
+    starts, lower, upper = list(bins.starts), ["-inf", *bins.names], [*bins.names[1:], "inf"]
+    names = [name or f"({lower[at]}, {upper[at]})" for at, name in enumerate(bins.names)]
+    least, greatest = _LEAST.match(names[0]), _GREATEST.search(names[-1])
+    if least and float(least["edge"]) < min(starts, default=math.inf):
+        starts.insert(0, float(least["edge"]))
+        names.insert(0, f"(-inf, {least['edge']}){least['unit']}")
+    if greatest and float(greatest["edge"]) >= max(starts, default=-math.inf):
+        starts.append(_after(float(greatest["edge"])))
+        names.append(f"({greatest['edge']}, inf){greatest['unit']}")
+    return Bins(tuple(starts), tuple(names), bins.unit)
 
 
 def _edges(values: Array, counts: Array, n_bins: int) -> list[float]:
