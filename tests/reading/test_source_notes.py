@@ -2,6 +2,7 @@
 
 import pytest
 
+import basketry as bk
 from basketry.reading import options_for
 from basketry.reading.sources.files import open_files
 
@@ -19,3 +20,9 @@ def test_a_cell_is_only_in_the_example(tmp_path, content, cell):
     [note] = table.notes
     assert cell in note.text()
     assert cell not in note.without_example().text()
+
+
+def test_a_guess_about_the_product_table_is_a_note_too(write):
+    products = write("item,department\ntea,Épicerie\njam,Épicerie\n", "products.csv", "cp1252")
+    baskets = bk.read(write("order,item\n1,tea\n1,jam\n"), products=products)
+    assert any("products.csv in a guessed encoding" in note for note in baskets.notes)
