@@ -11,7 +11,7 @@ from basketry.engine.arrays.sets import Array
 from basketry.engine.runtime.threads import spans
 
 #: Outside its own time, a code sells at no more than this share of its rate. Old stock and trials keep that above 0.
-_RESIDUAL_RATE = 0.1
+_RESIDUAL_RATE = 0.2
 #: At its own rate it would have been in so many baskets outside its time. With fewer, its absence may be chance.
 _FEWEST_MISSED = 5
 #: Pairs times days in one step, which bounds the memory.
