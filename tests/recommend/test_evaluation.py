@@ -108,3 +108,20 @@ def test_evaluate_refuses_what_it_cannot_measure():
         bk.evaluate(words("a*50"))
     with pytest.raises(bk.BasketryError, match="none to train on"):
         bk.evaluate(words("ab*50"), test_share=1)
+
+
+def test_the_intervals_are_those_of_a_bootstrap_by_customer():
+    """A third of the customers always buy a pair, which always hits. The others' items are new, and never do."""
+    is_loyal = np.arange(150) % 3 == 0
+    orders = [
+        {"customer": who, "date": date(2024, 1, 1) + timedelta(day), "items": ["a", "b"] if loyal else [*fresh]}
+        for day in range(50)
+        for who, loyal in enumerate(is_loyal)
+        for fresh in [(f"{day} {who} x", f"{day} {who} y")]
+    ]
+    row = bk.evaluate(orders, k=1).row(0, named=True)
+    resampled = np.random.default_rng(0).choice(is_loyal, (4000, 150)).mean(axis=1)
+    assert (row["carts"], row["hit_rate"]) == (1500, pytest.approx(1 / 3))
+    for measure in ("hit_rate", "mrr"):
+        interval = [row[f"{measure}_low"], row[f"{measure}_high"]]
+        assert interval == pytest.approx(np.quantile(resampled, [0.025, 0.975]), abs=0.012)

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from basketry._util.statistics import design_effect
 from basketry._util.validation import check_between, check_whole
 from basketry.analysis.shop import open_shop
 from basketry.data.basket_data import BasketData
 from basketry.data.baskets import Baskets
+from basketry.data.customers import persons
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import SettingError
 from basketry.patterns.measures import Z_95, wilson_interval
 from basketry.recommend.baselines import Baselines
-from basketry.recommend.histories import customer_ids
+from basketry.recommend.histories import customer_ids, totals_by_customer
 from basketry.recommend.holdout import hide_one, split
 from basketry.recommend.learning import learn
 from basketry.recommend.scorer import Settings
@@ -33,6 +35,7 @@ def evaluate(
 
     Each is trained on the earlier baskets. One item is hidden from each later basket that has two or more, and a
     hit is to have that item among `k` recommendations for the rest. Charges such as postage are left out for all.
+    Where customers are known, the intervals allow for the likeness of one customer's carts.
 
     Args:
         baskets: Baskets, or anything that `read` takes.
@@ -81,10 +84,11 @@ def evaluate(
 
     reciprocals = {method: holdout.reciprocal_ranks(answer, train.catalogue) for method, answer in answers.items()}
     n_items, rows = int(np.count_nonzero(train.item_counts)), []
+    shoppers = None if (known := persons(test)) is None else known[holdout.rows]
     for method, reciprocal in reciprocals.items():
-        measures = _measures(answers[method], reciprocal, n_items)
+        measures = _measures(answers[method], reciprocal, n_items, shoppers)
         differences = {
-            name: _difference(reciprocal > 0, reciprocals[other] > 0)
+            name: _difference(reciprocal > 0, reciprocals[other] > 0, shoppers)
             for name, other in {"difference": _ANONYMOUS, "personal_difference": _PERSONAL}.items()
             if other in answers
         }
@@ -120,22 +124,37 @@ def _takes_customers(recommender: Any) -> bool:
     return any(parameter.name == "customers" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
 
 
-def _measures(answers: Sets, reciprocal: Array, n_items: int) -> dict[str, Estimate]:
-    n_hits, n_carts = np.count_nonzero(reciprocal), len(reciprocal)
-    # An item that was recommended m times would be missed in another such sample with chance exp(-m).
-    times = np.bincount(answers.codes)
-    missed, n_items = np.exp(-times), max(1, n_items)
+def _measures(answers: Sets, reciprocal: Array, n_items: int, shoppers: Array | None) -> dict[str, Estimate]:
     return {
-        "hit_rate": (n_hits / n_carts, *wilson_interval(n_hits, n_carts)),
-        "mrr": _normal(reciprocal.mean(), reciprocal.std() / np.sqrt(n_carts)),
-        "coverage": _normal(np.count_nonzero(times) / n_items, np.sqrt((missed * (1 - missed)).sum()) / n_items),
+        "hit_rate": _share(reciprocal > 0, shoppers),
+        "mrr": _mean(reciprocal, shoppers),
+        "coverage": _coverage(answers, max(1, n_items), shoppers),
     }
 
 
-def _difference(hits: Array, other_hits: Array) -> Estimate:
+def _difference(hits: Array, other_hits: Array, shoppers: Array | None) -> Estimate:
     """The difference of two hit rates on the same carts, where only those that one method alone hits add variance."""
-    gains = hits.astype(float) - other_hits
-    return _normal(gains.mean(), gains.std() / np.sqrt(len(gains)))
+    return _mean(hits.astype(float) - other_hits, shoppers)
+
+
+def _share(hits: Array, shoppers: Array | None) -> Estimate:
+    effective_size = len(hits) / design_effect(hits, shoppers)
+    return hits.mean(), *wilson_interval(hits.mean() * effective_size, effective_size)
+
+
+def _mean(values: Array, shoppers: Array | None) -> Estimate:
+    return _normal(values.mean(), np.sqrt(values.var() * design_effect(values, shoppers) / len(values)))
+
+
+def _coverage(answers: Sets, n_items: int, shoppers: Array | None) -> Estimate:
+    """An item that was offered to m shoppers would be missed in another such sample with chance exp(-m)."""
+    offered = answers.codes
+    if shoppers is not None:
+        everyone = np.where(shoppers >= 0, shoppers, shoppers.max() + 1 + np.arange(len(shoppers)))
+        offered = totals_by_customer(answers, everyone, np.ones(len(everyone)), int(offered.max(initial=0)) + 1).codes
+    times = np.bincount(offered)
+    missed = np.exp(-times)
+    return _normal(np.count_nonzero(times) / n_items, np.sqrt((missed * (1 - missed)).sum()) / n_items)
 
 
 def _normal(value: float, error: float) -> Estimate:
