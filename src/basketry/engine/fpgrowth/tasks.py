@@ -2,8 +2,6 @@
 is one of those. Threads and Spark are two ways to hand tasks out.
 """
 
-import threading
-import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -25,16 +23,13 @@ from basketry.engine.fpgrowth.workspace import (
     Scratch,
     Stacks,
 )
-from basketry.engine.runtime.threads import in_threads
+from basketry.engine.runtime.tasks import share_tasks
 
 #: The most entries in a batch.
 BATCH_ENTRIES = 1 << 15
 _BATCH_ELEMENTS = 16 * BATCH_ENTRIES
 #: The stacks start this much longer than the root's items, and grow when the search asks.
 _FIRST_STACK_SIZE = 1 << 15
-#: Long enough to hide the tenth of a millisecond that a task costs, and short enough to keep threads level.
-_TASK_SECONDS = 0.005
-_FEWEST_TASKS_PER_THREAD = 4
 
 
 class Searcher:
@@ -106,31 +101,5 @@ def run_tasks(
     receive: Callable[[int, Entries, Searcher], object],
     advance: Callable[[int], None],
 ) -> list[Searcher]:
-    """Share the items `owned` among threads. A thread takes more at once after a quick task, fewer after a slow one.
-
-    `receive` gets each batch with its task's place in `owned`, and `advance` the number of items just finished.
-    An error in either, or Ctrl-C, stops every thread at its next batch.
-    """
-    n_threads = max(1, min(n_threads, len(owned)))
-    n_taken, lock, stopped = 0, threading.Lock(), bytearray(1)
-    longest = len(owned) // (_FEWEST_TASKS_PER_THREAD * n_threads) + 1
-
-    def work(_thread: int) -> Searcher:
-        nonlocal n_taken
-        searcher, length = Searcher(root, goal), longest // 8 + 1
-        while True:
-            with lock:
-                place, n_taken = n_taken, n_taken + length
-            task, began = owned[place : place + length], time.perf_counter()
-            if not len(task):
-                return searcher
-            for batch in searcher.run(task):
-                if stopped[0]:
-                    return searcher
-                receive(place, batch, searcher)
-                advance(0)
-            advance(len(task))
-            is_quick = time.perf_counter() - began < _TASK_SECONDS
-            length = min(longest, 2 * length) if is_quick else max(1, length // 2)
-
-    return in_threads(work, range(n_threads), n_threads, stopped)
+    """`share_tasks` for the search for itemsets."""
+    return share_tasks(lambda: Searcher(root, goal), owned, n_threads, receive, advance)
