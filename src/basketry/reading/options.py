@@ -24,11 +24,11 @@ class ReadOptions(SimpleNamespace):
 
     `needs` says which columns of order lines the caller uses, so that the others are passed over. With `keep_rows`,
     no row that is a basket is joined to another or left out. `on_read` is called with a table's schema once it is read.
-    `n_threads` is the most threads to read on.
+    `n_threads` is the most threads to read on. With `as_sequences`, the text formats of sequences are recognised.
     """
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"keep_rows": None, "on_read": None, "n_threads": None} | options)
+        super().__init__(**{"keep_rows": None, "as_sequences": None, "on_read": None, "n_threads": None} | options)
         self.product_table: Any = None  # `products`, once it has been read
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) is not None and value not in choices:

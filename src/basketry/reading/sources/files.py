@@ -114,6 +114,11 @@ def _open_text(file: File, options: ReadOptions) -> Table:
     may_be_lists = options.layout in (None, "lists") and not options.all_columns()
     if _MARKUP_START.match(start):
         raise InputError(f"{file.name} holds HTML or XML, which cannot be read. Save its table as CSV or .xlsx.")
+    if options.as_sequences:
+        from basketry.reading.sources.sequence_files import open_sequences
+
+        if table := open_sequences(file, options):
+            return table
     if _ARFF_START.match(start):
         from basketry.reading.sources.arff import open_arff
 

@@ -62,8 +62,8 @@ def open_spmf(file: File, options: ReadOptions) -> Table:
         )
     if set(numbers).issuperset(_SEQUENCE_MARKS) and options.layout is None:
         raise InputError(
-            f"{file.name} holds sequences of baskets, in SPMF's format. To mine each whole sequence as one basket, "
-            'pass layout="lists".'
+            f"{file.name} holds sequences of baskets, in SPMF's format. Give it to mine_sequences, or to the "
+            'command "sequences". To mine each whole sequence as one basket, pass layout="lists".'
         )
     rows = rows.keep_elements(np.array([number not in ("", *_SEQUENCE_MARKS) for number in numbers], bool)[rows.codes])
     rows = rows.take(np.flatnonzero(rows.lengths()))
