@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import polars as pl
@@ -39,7 +39,17 @@ def listed(values: Collection[Any], limit: int = 30) -> str:
     return ", ".join(shown) + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
 
 
+def steps_text(steps: Iterable[Iterable[Any]]) -> str:
+    """A sequence, as in `tea + jam → scones`. A label that could be taken for two is quoted."""
+    labels = (map(printable, step) for step in steps)
+    return " → ".join(
+        " + ".join(repr(text) if " + " in text or "→" in text else text for text in step) for step in labels
+    )
+
+
 def cell_text(value: Any) -> str:
+    if isinstance(value, list) and value and isinstance(value[0], list):
+        return steps_text(value)
     if isinstance(value, list):
         return ", ".join(repr(text) if "," in text else text for text in map(printable, value))
     if isinstance(value, float):

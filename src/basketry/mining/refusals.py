@@ -11,14 +11,14 @@ from basketry.errors import TooManyResults
 from basketry.mining.request import MiningRequest
 from basketry.mining.thresholds import Threshold, count_for_support
 
-#: Advice is tried under this budget, and so many counts are tried, which keeps a refusal to a second or two.
-_ADVICE_BYTES, _ADVICE_TRIALS = 64e6, 8
+#: So many counts are tried for advice, which keeps a refusal to a second or two.
+_ADVICE_TRIALS = 8
 
 
 def refusal(request: MiningRequest[Any], threshold: Threshold) -> TooManyResults:
     floor = threshold.count(request.n_baskets, request.default_floor)
     asked = f"at min_count={floor}" if threshold.wanted is None else f"for top={threshold.wanted}"
-    advice = _advice(request, threshold, floor, request.resources.for_trial(_ADVICE_BYTES).quiet())
+    advice = _advice(request, threshold, floor, request.resources.for_trial(request.advice_bytes).quiet())
     subject = f"The {request.noun} {asked}{request.needing}"
     return TooManyResults(
         f"{subject} would take more than max_memory ({_in_units(request.resources.max_bytes)}). {advice}"

@@ -23,6 +23,7 @@ class MiningRequest(Generic[Found]):
     noun: ClassVar[str]
     needing: ClassVar[str] = ""  # for a refusal: what else must fit beside the results
     default_floor: ClassVar[int]  # the lowest count that is chosen for a caller who gave none
+    advice_bytes: ClassVar[float] = 64e6  # a refusal tries its advice under this budget, to take a second or two
 
     n_baskets: int
     n_items: int

@@ -1,4 +1,4 @@
-"""The saved form of itemsets and rules: a plain Parquet table, with the rest in its metadata.
+"""The saved form of itemsets, rules and sequences: a plain Parquet table, with the rest in its metadata.
 
 docs/rules.md specifies the format. Raise FORMAT_VERSION with any change that an older release would misread.
 """
@@ -17,22 +17,28 @@ import pyarrow as pa
 
 from basketry._util.arrow import arrow_lists, arrow_view
 from basketry.data.stored_catalogue import catalogue_columns, catalogue_header, restored_catalogue
-from basketry.engine.arrays.sets import Array, Sets
+from basketry.engine.arrays.sets import Array, Sets, offsets_of
+from basketry.engine.sequences.histories import StepLists
 from basketry.errors import InputError
 from basketry.patterns.metadata import MiningMetadata, SearchSettings
+from basketry.patterns.sequence_table import SequenceSettings
 from basketry.results.consistency import first_impossibility
 from basketry.results.export import PathLike, file_name, replacing
+from basketry.results.sequence_checks import first_impossible_sequence
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+
+#: The column that holds sequences, which alone has lists of lists.
+STEPS = "steps"
 
 _HEADER, _CHECKSUM = b"basketry", b"basketry.sha256"
 _ROWS_PER_GROUP = 1 << 19
 
 
 class Stored(NamedTuple):
-    noun: str  # "itemset" or "rule"
+    noun: str  # that of the table of patterns
     metadata: MiningMetadata
-    sets: dict[str, Sets]
+    sets: dict[str, Any]  # the columns of labels: `Sets`, or `StepLists` for sequences
     numbers: dict[str, Array]
 
 
@@ -45,7 +51,8 @@ def write(stored: Stored, path: PathLike) -> None:
     if catalogue.has_ids:
         columns |= {f"{name}_ids": _labelled(sets, catalogue.ids) for name, sets in stored.sets.items()}
     rows, header = pa.record_batch(list(columns.values()), names=list(columns)), _header(stored)
-    repeated = [f"{name}.list.element" for name, column in columns.items() if pa.types.is_large_list(column.type)]
+    labels = ".list.element" * (2 if STEPS in columns else 1)
+    repeated = [name + labels for name, column in columns.items() if pa.types.is_large_list(column.type)]
     options = {
         "compression": "zstd",
         "use_dictionary": repeated,
@@ -78,7 +85,11 @@ def read(path: PathLike) -> Stored:
         raise
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise InputError(f"{name} is damaged, or is no Parquet file, the only kind that loads: {error}") from error
-    if fault := first_impossibility(stored.metadata, stored.sets, stored.numbers):
+    if STEPS in stored.sets:
+        fault = first_impossible_sequence(stored.metadata, stored.sets[STEPS], stored.numbers)
+    else:
+        fault = first_impossibility(stored.metadata, stored.sets, stored.numbers)
+    if fault:
         raise InputError(f"{name} is damaged, or has been edited since it was saved: {fault}.")
     return stored
 
@@ -92,7 +103,9 @@ def is_saved_result(path: PathLike) -> bool:
         return False
 
 
-def _labelled(sets: Sets, labels: pl.Series) -> pa.Array:
+def _labelled(sets: Sets | StepLists, labels: pl.Series) -> pa.Array:
+    if isinstance(sets, StepLists):
+        return arrow_lists(sets.offsets, _labelled(sets.steps, labels))
     return arrow_lists(
         sets.offsets, pa.DictionaryArray.from_arrays(arrow_view(sets.codes), labels.to_arrow(), safe=False)
     )
@@ -155,11 +168,17 @@ def _decode(header: dict[str, Any], table: pa.Table) -> Stored:
         codes = numbers(pc.index_in(labels, value_set=items["name"]), "int32")
         return Sets.from_lengths(numbers(pc.list_value_length(column), "int32"), codes)
 
+    def labels(name: str) -> Sets | StepLists:
+        if name != STEPS:
+            return sets(table[name])
+        n_steps = numbers(pc.list_value_length(table[name]), "int32")
+        return StepLists(offsets_of(n_steps), sets(pc.list_flatten(table[name])))
+
     counts = numbers(items["count"], "int64")
-    settings = SearchSettings(**header["settings"])
+    settings = (SequenceSettings if STEPS in header["sets"] else SearchSettings)(**header["settings"])
     metadata = MiningMetadata(catalogue, counts, header["n_baskets"], header["min_count"], settings, header["notes"])
     columns = {name: numbers(table[name], dtype) for name, dtype in header["numbers"].items()}
-    return Stored(header["holds"], metadata, {name: sets(table[name]) for name in header["sets"]}, columns)
+    return Stored(header["holds"], metadata, {name: labels(name) for name in header["sets"]}, columns)
 
 
 def _from_format_1(header: dict[str, Any], table: pa.Table) -> tuple[dict[str, Any], pa.Table]:
