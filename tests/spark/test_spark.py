@@ -30,7 +30,7 @@ import basketry as bk
 from basketry.engine.arrays.sets import Sets
 from basketry.engine.fpgrowth import expansion, shards
 from basketry.engine.fpgrowth.root import frequent_items, ranks_of
-from basketry.spark import FPGrowth, FPGrowthModel, estimator, frames, saving
+from basketry.spark import FPGrowth, FPGrowthModel, PrefixSpan, estimator, frames, prefixspan, saving
 
 needs_spark_4 = pytest.mark.skipif(pyspark.__version__.startswith("3."), reason="Spark 3.5 lacks this")
 
@@ -234,9 +234,38 @@ def test_each_group_has_a_partition_to_itself(spark, n_groups):
 
 
 @needs_java
-def test_the_examples_in_the_docstrings(spark):
-    failed, attempted = doctest.testmod(estimator, extraglobs={"spark": spark})
-    assert (failed, attempted > 10) == (0, True)
+def sequences_of(found):
+    return sorted((list(map(sorted, steps)), count) for steps, count in found.collect())
+
+
+@pytest.mark.parametrize("most_sent", [32_000_000, 500])
+def test_prefixspan_gives_mllibs_sequences_and_schema(spark, most_sent):
+    lists = np.random.default_rng(0).integers(0, 9, (40, 5, 2)).tolist()
+    rows = spark.createDataFrame([(history,) for history in [*lists, [], None]], "visits array<array<int>>")
+    options = {"minSupport": 0.2, "maxPatternLength": 3, "sequenceCol": "visits"}
+    ours = PrefixSpan(**options).setMaxLocalProjDBSize(most_sent).findFrequentSequentialPatterns(rows)
+    theirs = fpm.PrefixSpan(**options).findFrequentSequentialPatterns(rows)
+    expected = sequences_of(theirs)
+    assert (sequences_of(ours), ours.schema) == (expected, theirs.schema)
+    assert len(expected) > 50
+
+
+def test_prefixspan_on_nulls_and_on_nothing(spark):
+    histories = [[["a", None, "a"], None, [], ["b"]], [None, ["b", "a"], ["b"]]]
+    rows = spark.createDataFrame([(history,) for history in histories], "sequence array<array<string>>")
+    find = PrefixSpan(minSupport=1).findFrequentSequentialPatterns
+    assert sequences_of(find(rows)) == [([["a"]], 2), ([["a"], ["b"]], 2), ([["b"]], 2)]
+    assert sequences_of(find(rows.limit(0))) == []
+    with pytest.raises(bk.InputError, match="given as sequenceCol"):
+        find(frame(spark, [["a"]]))
+    with pytest.raises(bk.InputError, match="arrays of arrays"):
+        find(frame(spark, [["a"]]).toDF("sequence"))
+
+
+@pytest.mark.parametrize(("module", "n_examples"), [(estimator, 10), (prefixspan, 2)])
+def test_the_examples_in_the_docstrings(spark, module, n_examples):
+    failed, attempted = doctest.testmod(module, extraglobs={"spark": spark})
+    assert (failed, attempted > n_examples) == (0, True)
 
 
 @needs_java
@@ -323,6 +352,8 @@ def use_spark_connect(path):
     for saved in (empty, FPGrowth(), model):
         saved.write().overwrite().save(path)
     assert FPGrowthModel.load(path).transform(frame(remote, [["a"]])).first().prediction == ["b"]
+    histories = baskets.select(F.array("items", "items").alias("sequence"))
+    assert PrefixSpan(minSupport=0.5).findFrequentSequentialPatterns(histories).count() == 12
     remote.stop()
 
 

@@ -1,4 +1,4 @@
-"""FP-Growth on Spark: MLlib's `FPGrowth`, with Basketry's engine in the executors."""
+"""MLlib's `FPGrowth` and `PrefixSpan`, with Basketry's engine in the executors."""
 
 from importlib.util import find_spec
 
@@ -9,5 +9,6 @@ if find_spec("pyspark") is None:
     )
 
 from basketry.spark.estimator import FPGrowth, FPGrowthModel
+from basketry.spark.prefixspan import PrefixSpan
 
-__all__ = ["FPGrowth", "FPGrowthModel"]
+__all__ = ["FPGrowth", "FPGrowthModel", "PrefixSpan"]

@@ -1,6 +1,6 @@
 """The steps of parallel FP-Growth as DataFrame queries. The driver sees only the frequent items and their counts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -38,33 +38,41 @@ class FrequentItems(NamedTuple):
         return unchunked(self.table["item"])
 
 
-def items_column(dataset: DataFrame, name: str, item_type: DataType | None = None) -> Column:
-    """The column of baskets. If `item_type` is given, items are cast to it, and become null where they do not fit."""
+def named_column(dataset: DataFrame, name: str, setting: str) -> Column:
+    """The column that a parameter names."""
     if not isinstance(dataset, DataFrame):
         raise InputError(f"This estimator takes a Spark DataFrame, not one of {type(dataset).__module__}.")
     if name not in dataset.columns:
         raise InputError(
-            f'No column "{name}" in the DataFrame (given as itemsCol). Its columns: {listed(dataset.columns)}.'
+            f'No column "{name}" in the DataFrame (given as {setting}). Its columns: {listed(dataset.columns)}.'
         )
-    found = dataset.schema[name].dataType
+    return dataset[_quoted(name)]
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def items_column(dataset: DataFrame, name: str, item_type: DataType | None = None) -> Column:
+    """The column of baskets. If `item_type` is given, items are cast to it, and become null where they do not fit."""
+    column, found = named_column(dataset, name, "itemsCol"), dataset.schema[name].dataType
     if not (isinstance(found, ArrayType) and isinstance(found.elementType, AtomicType)):
         raise InputError(
             f'Column "{name}" must hold arrays of single values, not {found.simpleString()}. '
             "Make baskets of order lines with groupBy and collect_set."
         )
-    quoted = "`" + name.replace("`", "``") + "`"
-    column = dataset[quoted]
     if item_type is not None and item_type.simpleString() != found.elementType.simpleString():
         # SQL has `try_cast` in Spark 3.5, where `Column` does not.
-        column = F.expr(f"transform({quoted}, item -> try_cast(item AS {item_type.simpleString()}))")
+        column = F.expr(f"transform({_quoted(name)}, item -> try_cast(item AS {item_type.simpleString()}))")
     if isinstance(item_type or found.elementType, StringType):
         # Items are told apart by their exact text, as in MLlib, so Spark must not group or join them by a collation.
         column = column.cast(ArrayType(StringType(), found.containsNull or item_type is not None))
     return column
 
 
-def count_items(baskets: DataFrame, min_support: float) -> FrequentItems:
-    n_baskets = baskets.count()
+def count_items(baskets: DataFrame, min_support: float, n_baskets: int | None = None) -> FrequentItems:
+    if n_baskets is None:
+        n_baskets = baskets.count()
     min_count = count_for_support(min_support, n_baskets)
     counts = (
         baskets.select(F.explode(F.array_distinct("items")).alias("item"))
@@ -79,7 +87,7 @@ def plan(baskets: DataFrame, items: FrequentItems, max_len: int, n_groups: int |
     counts = items.table["freq"].to_numpy()
     ranked = frequent_items(counts, 1)
     work = shards.estimate_work(counts[ranked], items.n_baskets)
-    n_groups = n_groups or max(_parallelism(baskets), shards.groups_needed(work))
+    n_groups = n_groups or max(parallelism(baskets), shards.groups_needed(work))
     n_groups = max(1, min(n_groups, len(ranked)))
     list_type = exchange.arrow_type(baskets.schema["items"].dataType)
     group_of = shards.balance(work, n_groups)
@@ -115,7 +123,12 @@ def mine(baskets: DataFrame, miner: Miner) -> DataFrame:
     schema = StructType(
         [StructField("items", baskets.schema["items"].dataType, False), StructField("freq", LongType(), False)]
     )
-    parts = baskets.mapInArrow(miner.cut, SHARD_SCHEMA)
+    return mine_in_groups(baskets, miner, schema)
+
+
+def mine_in_groups(rows: DataFrame, miner: Any, schema: StructType) -> DataFrame:
+    """Have a miner cut the rows into shards, send each group's to a partition of its own, and mine them there."""
+    parts = rows.mapInArrow(miner.cut, SHARD_SCHEMA)
     by_group = parts.repartition(len(miner.key_of), "key").sortWithinPartitions("group")
     return by_group.mapInArrow(miner.mine, schema)
 
@@ -143,7 +156,7 @@ def rules(itemsets: DataFrame, items: FrequentItems, min_confidence: float, *, l
     return table.where(F.col("confidence") >= min_confidence)
 
 
-def _parallelism(dataset: DataFrame) -> int:
+def parallelism(dataset: DataFrame) -> int:
     """The cluster's cores, which is how many partitions a range has."""
     last = dataset.sparkSession.range(1 << 14).select(F.spark_partition_id().alias("partition")).tail(1)
     return last[0]["partition"] + 1

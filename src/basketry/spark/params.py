@@ -6,16 +6,16 @@ from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.param.shared import HasPredictionCol
 
 
-def _param(name: str, meaning: str, converter: Any) -> Param[Any]:
+def param(name: str, meaning: str, converter: Any) -> Param[Any]:
     return Param(Params._dummy(), name, meaning, typeConverter=converter)
 
 
 class FPGrowthParams(HasPredictionCol):
-    itemsCol = _param("itemsCol", "The column of baskets, each an array of items.", TypeConverters.toString)
-    minSupport = _param("minSupport", "The least share of the baskets that holds an itemset.", TypeConverters.toFloat)
-    minConfidence = _param("minConfidence", "The least confidence of a rule.", TypeConverters.toFloat)
-    numPartitions = _param("numPartitions", "How many groups of items to mine apart.", TypeConverters.toInt)
-    maxLen = _param("maxLen", "The most items in an itemset. Unset, there is no limit.", TypeConverters.toInt)
+    itemsCol = param("itemsCol", "The column of baskets, each an array of items.", TypeConverters.toString)
+    minSupport = param("minSupport", "The least share of the baskets that holds an itemset.", TypeConverters.toFloat)
+    minConfidence = param("minConfidence", "The least confidence of a rule.", TypeConverters.toFloat)
+    numPartitions = param("numPartitions", "How many groups of items to mine apart.", TypeConverters.toInt)
+    maxLen = param("maxLen", "The most items in an itemset. Unset, there is no limit.", TypeConverters.toInt)
 
     def __init__(self) -> None:
         super().__init__()

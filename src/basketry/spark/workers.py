@@ -1,7 +1,7 @@
 """What runs in the executors: Arrow batches in, Arrow batches out."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from basketry.engine.fpgrowth.shards import Shard, cut_shards, mine_shard
 from basketry.patterns.rule_index import RuleIndex
 
 #: Part of a shard is one row of packed arrays, so the shuffle never handles a basket. `key` chooses its partition.
+#: For sequences, `lengths` and `ranks` are those of the steps, and `weights` holds each history's number of steps.
 SHARD_SCHEMA = "key int, group int, lengths binary, ranks binary, weights binary"
 #: Baskets are cut this many elements at a time. More would merge more paths, at the cost of memory.
 _ELEMENTS_PER_CUT = 1 << 21
@@ -31,6 +32,23 @@ def encode(lists: pa.Array, labels: pa.Array, new_codes: Array | None = None) ->
 
 def decode(sets: Sets, labels: pa.Array, list_type: pa.DataType) -> pa.Array:
     return arrow_lists(sets.offsets, labels.take(arrow_view(sets.codes))).cast(list_type)
+
+
+def shard_row(key_of: Array, group: int, arrays: Sequence[Array], dtypes: Sequence[np.dtype]) -> pa.RecordBatch:
+    """Part of a group's shard, in SHARD_SCHEMA."""
+    numbers = [pa.array([number], pa.int32()) for number in (key_of[group], group)]
+    cells = [pa.array([array.astype(dtype).tobytes()]) for array, dtype in zip(arrays, dtypes, strict=True)]
+    return pa.record_batch([*numbers, *cells], ["key", "group", "lengths", "ranks", "weights"])
+
+
+def whole_shards(batches: Iterable[pa.RecordBatch], dtypes: Sequence[np.dtype]) -> Iterator[tuple[int, list[Array]]]:
+    """From parts of shards, in order of group, to each group and its arrays."""
+    parts = (part for batch in batches for part in zip(*batch.to_pydict().values(), strict=True))
+    for group, own_parts in itertools.groupby(parts, lambda part: part[1]):
+        _, _, *columns = zip(*own_parts, strict=True)
+        arrays = [np.frombuffer(b"".join(cells), dtype) for cells, dtype in zip(columns, dtypes, strict=True)]
+        del columns
+        yield group, arrays
 
 
 @dataclass(frozen=True)
@@ -49,21 +67,11 @@ class Miner:
         for baskets in _gathered(encode(batch[0], self.labels, rank_of) for batch in batches):
             for group, (paths, weights) in cut_shards(baskets, self.group_of):
                 arrays = (paths.lengths(), paths.codes, weights)
-                cells = [
-                    pa.array([array.astype(dtype).tobytes()]) for array, dtype in zip(arrays, self._dtypes, strict=True)
-                ]
-                numbers = [pa.array([number], pa.int32()) for number in (self.key_of[group], group)]
-                yield pa.record_batch([*numbers, *cells], ["key", "group", "lengths", "ranks", "weights"])
+                yield shard_row(self.key_of, group, arrays, self._dtypes)
 
     def mine(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         """From the parts of shards, in order of group, to itemsets."""
-        parts = (part for batch in batches for part in zip(*batch.to_pydict().values(), strict=True))
-        for group, own_parts in itertools.groupby(parts, lambda part: part[1]):
-            _, _, *columns = zip(*own_parts, strict=True)
-            lengths, ranks, weights = (
-                np.frombuffer(b"".join(cells), dtype) for cells, dtype in zip(columns, self._dtypes, strict=True)
-            )
-            del columns
+        for group, (lengths, ranks, weights) in whole_shards(batches, self._dtypes):
             shard, owned = (
                 Shard(Sets.from_lengths(lengths, ranks), weights.astype(np.int64)),
                 np.flatnonzero(self.group_of == group),
