@@ -16,6 +16,8 @@ _HOMES = {
     "OutputError": "errors",
     "Recommender": "recommend.model",
     "Rules": "results.rules",
+    "SequenceRules": "results.sequences",
+    "Sequences": "results.sequences",
     "SettingError": "errors",
     "TooManyResults": "errors",
     "bought_together": "recommend.partners",
@@ -26,6 +28,7 @@ _HOMES = {
     "load": "loading",
     "mine_itemsets": "mining",
     "mine_rules": "mining",
+    "mine_sequences": "mining.sequences",
     "read": "reading",
     "substitutes": "analysis.substitutes",
     "themes": "analysis.themes",
@@ -49,6 +52,7 @@ if TYPE_CHECKING:
     from basketry.mining import mine_itemsets as mine_itemsets
     from basketry.mining import mine_rules as mine_rules
     from basketry.mining.fptree import FPTree as FPTree
+    from basketry.mining.sequences import mine_sequences as mine_sequences
     from basketry.reading import read as read
     from basketry.recommend.evaluation import evaluate as evaluate
     from basketry.recommend.model import Recommender as Recommender
@@ -56,6 +60,8 @@ if TYPE_CHECKING:
     from basketry.report import write_report as write_report
     from basketry.results.itemsets import Itemsets as Itemsets
     from basketry.results.rules import Rules as Rules
+    from basketry.results.sequences import SequenceRules as SequenceRules
+    from basketry.results.sequences import Sequences as Sequences
 else:
     # Type checkers do not see this branch, so they refuse a misspelt name.
     __all__ = list(_HOMES)

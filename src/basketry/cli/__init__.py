@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, Parameter
 
 import basketry
-from basketry.cli import analysis, compare, mining, recommend
+from basketry.cli import analysis, compare, mining, recommend, sequences
 from basketry.cli.terminal import FLAG_NAMES, as_flags, tell
 from basketry.errors import BasketryError
 
@@ -26,6 +26,7 @@ app = App(
 _COMMANDS: list[Callable[..., None]] = [
     mining.itemsets,
     mining.rules,
+    sequences.sequences,
     mining.inspect,
     mining.tree,
     recommend.fit,
