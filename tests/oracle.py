@@ -7,6 +7,7 @@ import random
 import numpy as np
 import polars as pl
 from hypothesis import strategies as st
+from scipy import special
 
 import basketry as bk
 from basketry.data.basket_data import BasketData
@@ -162,3 +163,27 @@ def trips(seed, n_baskets, n_items=12, scales=(0.3, 0.3, 2.5)):
     chance = random.Random(seed)
     scaled = [chance.choice(scales) for _ in range(n_baskets)]
     return [[item for item in range(n_items) if chance.random() < scale / (3 + item / 4)] for scale in scaled]
+
+
+def upper_tail(seen, mean, variance):
+    """The p-value of a count among baskets that are matched on size."""
+    excess = seen - mean
+    is_slight = variance <= 0 or excess <= variance**0.5 or excess < min(0.1 * mean, variance)
+    return 1 if is_slight else special.gammainc(variance + excess, variance)
+
+
+def seasonal_factor(baskets, periods, antecedent, consequent):
+    """How many times likelier the periods make a consequent in the baskets with an antecedent."""
+    by_size = {size: [basket for basket in baskets if len(basket) == size] for size in set(map(len, baskets))}
+    shares = {size: count(own, consequent) / len(own) for size, own in by_size.items()}
+    seen, expected = dict.fromkeys(periods, 0), dict.fromkeys(periods, 0)
+    for basket, period in zip(baskets, periods, strict=True):
+        seen[period] += set(consequent) <= set(basket)
+        expected[period] += shares[len(basket)]
+    terms = [(seen[period] - mean) ** 2 / mean for period, mean in expected.items() if mean]
+    variance = max(0, (sum(terms) - (len(terms) - 1)) / sum(expected.values()))
+    factors = {period: (1 + variance * seen[period]) / (1 + variance * expected[period]) for period in seen}
+    own = [
+        (shares[len(basket)], at) for basket, at in zip(baskets, periods, strict=True) if set(antecedent) <= set(basket)
+    ]
+    return sum(min(1, share * factors[period]) for share, period in own) / sum(share for share, _ in own)

@@ -14,17 +14,16 @@ from basketry.cli import main
 def test_partners_agree_with_the_measures_of_rules(sample):
     table = bk.bought_together(sample, 3)
     assert table.columns == ["item", "rank", "partner", "together", "expected", "significant", "item_id", "partner_id"]
-    rules = bk.mine_rules(bk.read(sample), min_count=3, min_confidence=0, max_len=2).to_polars(
-        ["expected", "adjusted_p"]
-    )
-    wanted = {(*row["antecedent"], *row["consequent"]): row for row in rules.iter_rows(named=True)}
+    rules = bk.mine_rules(bk.read(sample), min_count=3, min_confidence=0, max_len=2).significant(correction="fdr")
+    wanted = {
+        (*row["antecedent"], *row["consequent"]): row for row in rules.to_polars("expected").iter_rows(named=True)
+    }
+    assert set(table["item", "partner"].rows()) == set(wanted)
     for item, _, partner, together, expected, significant, *_ in table.rows():
-        rule = wanted[item, partner]
-        assert (together, significant) == (rule["count"], rule["adjusted_p"] <= 0.05)
-        assert together > expected == pytest.approx(rule["expected"])
+        assert (together, significant) == (wanted[item, partner]["count"], True)
+        assert together > expected == pytest.approx(wanted[item, partner]["expected"])
     for _, own in table.group_by("item"):
         assert own["rank"].to_list() == [1, 2, 3][: len(own)]
-        assert own["significant"].is_sorted(descending=True)
     assert table.filter(item="Tea").row(0)[2] == "Scones"
 
 
@@ -32,19 +31,17 @@ def test_a_bestseller_in_large_baskets_is_no_partner_of_everything():
     chance = random.Random(0)
     sizes = [chance.choice([1, 2, 12]) for _ in range(4000)]
     baskets = [chance.choices(range(60), [20] + [1] * 59, k=size) for size in sizes]
-    table = bk.bought_together(baskets)
-    assert not table["significant"].any()
-    assert len(table.filter(partner=0)) <= 6
+    assert len(bk.bought_together(baskets)) == 0
 
 
-def test_one_customers_habit_ranks_below_a_pair_that_many_buy():
+def test_one_customers_habit_is_no_partner():
     rows = (
         [(0, "ah")] * 14 + [(1 + who, "ab") for who in range(10)] + [(20 + who, "xyz"[who % 3 :]) for who in range(300)]
     )
     lines = [(order, who, item) for order, (who, cart) in enumerate(rows) for item in cart]
     table = bk.bought_together(pl.DataFrame(lines, ["order_id", "customer_id", "item"], orient="row"))
     assert table.filter(item="a").select("partner", "significant").row(0) == ("b", True)
-    assert not table.filter(partner="h")["significant"].any()
+    assert "h" not in table["partner"]
 
 
 def test_among_across_and_charges():
@@ -75,6 +72,28 @@ def test_the_command_writes_ids_and_names(sample, tmp_path):
 
 def test_little_memory_raises_the_count_and_refuses_a_given_one(sample):
     few = bk.bought_together(sample, max_memory="40 kB")
-    assert few["together"].min() > bk.bought_together(sample)["together"].min()
+    assert 0 < len(few) < len(bk.bought_together(sample))
     with pytest.raises(bk.TooManyResults):
         bk.bought_together(sample, min_count=3, max_memory="40 kB")
+
+
+def test_fill_tops_lists_up_and_marks_its_guesses_in_both_shapes(sample):
+    baskets = bk.read(sample, products=sample.with_name("products.csv"))
+    supported, table = bk.bought_together(baskets, 3), bk.bought_together(baskets, 3, fill=True)
+    assert table.filter("significant").equals(supported)
+    assert table["rank"].to_list() == [1, 2, 3] * len(baskets.labels)
+    assert not table["item", "partner"].is_duplicated().any() and (table["item"] != table["partner"]).all()
+    for item, partner, together in table["item", "partner", "together"].rows()[::9]:
+        assert together == baskets.count([item, partner])
+    wide = bk.bought_together(baskets, 3, fill=True, wide=True)
+    for rank in 1, 2, 3:
+        assert (
+            wide["item", f"partner_{rank}", f"significant_{rank}"].rows()
+            == table.filter(rank=rank)["item", "partner", "significant"].rows()
+        )
+
+    category = dict(baskets.products["item", "category"].rows())
+    limited = bk.bought_together(baskets, 2, fill=True, among=["Tea", "Rice", "Milk"], across="category")
+    assert set(limited["partner"]) == {"Tea", "Rice", "Milk"}
+    assert all(category[item] != category[partner] for item, partner in limited["item", "partner"].rows())
+    assert bk.bought_together([], fill=True, wide=True).height == 0

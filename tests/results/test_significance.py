@@ -14,11 +14,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from oracle import swapped, trips, words
 from places import PROJECT
-from scipy import special
 
 import basketry as bk
 from basketry.data.sizes import band_tops
-from basketry.patterns.significance import baseline_tests
+from basketry.patterns import baseline_tests
 
 PAIRS = {"min_count": 5, "min_confidence": 0, "max_len": 2}
 SHOPS = ["groceries.csv", "Market_Basket_Optimisation.csv", "BreadBasket_DMS.csv", "online_retail.csv.gz", "journey"]
@@ -39,11 +38,11 @@ def test_expected_agrees_with_a_walk_through_the_baskets(seed, max_consequent_le
     rows = trips(seed, 70, 6)
     baskets = bk.read(rows, weight=[1 + is_weighted * (at % 3) for at in range(70)])
     rules = bk.mine_rules(baskets, min_count=3, min_confidence=0.4, max_len=4, max_consequent_len=max_consequent_len)
-    assume(rules._table.baseline._sizes_matter(1)[0])
+    assume(rules._table.baseline.sizes_matter(1)[0])
     other = [[*row, "unknown"] for row in trips(seed + 1, 200, 5)]
     for scored, counted in [(rules, list(baskets)), (rules.rescore(other), other)]:
         table = scored.to_polars(["expected", "adjusted_lift", "surprise"]).head(60)
-        for row in table.rows(named=True) if scored._table.baseline._sizes_matter(1)[0] else ():
+        for row in table.rows(named=True) if scored._table.baseline.sizes_matter(1)[0] else ():
             count, (wanted, _) = row["count"], oracle.size_moments(counted, row["antecedent"], row["consequent"])
             assert row["expected"] == pytest.approx(wanted)
             if count:
@@ -53,7 +52,7 @@ def test_expected_agrees_with_a_walk_through_the_baskets(seed, max_consequent_le
 
 
 def test_expected_in_bands_of_large_baskets_and_in_batches(monkeypatch):
-    monkeypatch.setattr("basketry.patterns.baseline._BATCH_BYTES", 100_000)
+    monkeypatch.setattr("basketry.patterns.baseline_tests._BATCH_BYTES", 100_000)
     monkeypatch.setattr("basketry.engine.match.size_counts._SEGMENT_ELEMENTS", 1000)
     baskets = trips(0, 300, 400, scales=(0.5, 3, 5, 7))
     tops = band_tops(max(map(len, baskets)), 0.05)
@@ -77,20 +76,29 @@ def test_the_size_tests_agree_with_a_walk_through_the_baskets(seed):
         for copy in range(weight)
     ]
     baskets, totals = [row for row, _ in rows], collections.Counter(customer for _, customer in rows)
-    found = baseline_tests(rules._table, np.zeros(len(rules))).p_values
+    table = rules._table
+    found = baseline_tests.test_rules(table.baseline, table.lattice, table.rows, np.ones(len(rules)), table.resources)[
+        0
+    ]
     assert found.min() < 1e-4
     for at in np.argsort(found)[:40]:
         left, right = sides(rules)[at]
         held = collections.Counter(customer for row, customer in rows if {*left, *right} <= set(row))
         count, rate = held.total(), held.total() / len(rows)
         repeats = max(1, sum((held[who] - rate * n) ** 2 for who, n in totals.items()) / (count * (1 - rate)))
-        wanted = 0
-        for part in [(), *(set(left) - {item} for item in left)]:
-            mean, variance = oracle.size_moments(baskets, left, right, part)
-            excess, variance = (count - mean) / repeats, variance / repeats
-            is_slight = excess <= variance**0.5 or excess < min(0.1 * mean / repeats, variance)
-            wanted = max(wanted, 1 if is_slight else special.gammainc(variance + excess, variance))
-        assert found[at] == pytest.approx(wanted, rel=1e-6)
+        by_size = {size: [row for row in baskets if len(row) == size] for size in set(map(len, baskets))}
+        shares = {size: oracle.count(own, right) / len(own) for size, own in by_size.items()}
+        chances = [(who, shares[len(row)]) for row, who in rows if set(left) <= set(row)]
+        misses = collections.defaultdict(lambda: 1)
+        for who, share in chances:
+            misses[who] *= 1 - share
+        thinning = sum(1 - miss for miss in misses.values()) / sum(share for _, share in chances)
+        moments = [oracle.size_moments(baskets, left, right, part) for part in [(), *(set(left) - {x} for x in left)]]
+        plain, discounted, of_customers = (
+            max(oracle.upper_tail(seen, mean * scale, variance * scale) for mean, variance in moments)
+            for seen, scale in [(count, 1), (count / repeats, 1 / repeats), (len(held), thinning)]
+        )
+        assert found[at] == pytest.approx(max(plain, min(discounted, of_customers)), rel=1e-6)
 
 
 def test_large_trips_pass_the_textbook_test_alone():
@@ -148,7 +156,7 @@ def regulars_among(baskets, n_regulars, n_repeats, seed=0):
     return with_customers(rows + [order for _, order in repeats], customers)
 
 
-def test_a_regular_is_one_witness_by_any_way_in(tmp_path):
+def test_a_regular_counts_once_by_any_way_in(tmp_path):
     rows = trips(1, 2000) + [[100, 101]] * 40
     lines = [(at, min(at, 2000), item) for at, row in enumerate(rows) for item in row]
     frame = pl.DataFrame(lines, ["order_id", "customer", "item"], orient="row")
@@ -159,7 +167,7 @@ def test_a_regular_is_one_witness_by_any_way_in(tmp_path):
 
 
 @pytest.mark.parametrize("share", [0.1, 0.6, 1])
-def test_a_walk_in_account_is_not_one_witness(share):
+def test_a_walk_in_account_counts_as_many_customers(share):
     rows = [[*row, 50] if 5 in row else row for row in trips(2, 3000)]
     customers = [0 if at < share * len(rows) else at for at in range(len(rows))]
     assert set(sides(bk.mine_rules(with_customers(rows, customers), **PAIRS).significant())) == {
@@ -168,7 +176,7 @@ def test_a_walk_in_account_is_not_one_witness(share):
     }
 
 
-def test_a_large_account_that_nearly_repeats_an_order_is_one_witness():
+def test_a_large_account_that_nearly_repeats_an_order_counts_once():
     rows = trips(3, 3000)
     rows = [[*row, 100, 101] if at < 1000 and at % 3 else row for at, row in enumerate(rows)]
     customers = [0 if at < 1000 else at for at in range(3000)]

@@ -46,3 +46,10 @@ def design_effect(values: Array, clusters: Array | None, weights: Array | None =
     variance = (np.sum(totals**2) + squares[~is_clustered].sum()) * n_clusters / (n_clusters - 1)
     widening = special.stdtrit(n_clusters - 1, 0.975) / special.ndtri(0.975)
     return max(1.0, float(variance / squares.sum() * widening**2))
+
+
+def may_be_chance(rate: float) -> str:
+    """A false discovery rate in words."""
+    if rate and (1 / rate).is_integer():
+        return f"up to 1 in {1 / rate:,.0f} may be chance"
+    return f"up to {100 * rate:g}% may be chance"

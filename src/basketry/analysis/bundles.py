@@ -15,8 +15,10 @@ from basketry.data.basket_data import BasketData
 from basketry.data.money import baskets_with_two, is_fully_priced
 from basketry.data.names import are_variants, pair_categories
 from basketry.engine.arrays.sets import Array, Sets
+from basketry.patterns.measures import wilson_interval
 from basketry.patterns.pairs import pair_codes, pair_surprise
 from basketry.patterns.rule_table import RuleTable
+from basketry.patterns.significance import effective_counts
 
 
 def bundles(
@@ -40,7 +42,7 @@ def bundles(
         baskets: Baskets, or anything that `read` takes.
         n: The most pairs to give.
         min_count: The least number of baskets that a pair must be in; by default, 5 or more.
-        alpha: The level of the significance test.
+        alpha: The share of the significant pairs, among which these are chosen, that may be chance.
         across: A level of categories that the two products of a pair may not share.
         keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show products by id rather than by name.
@@ -50,7 +52,7 @@ def bundles(
     Returns:
         A row for each pair. `first` and `second` are its products. `together` and `without_second` count the baskets
         with both and with the first alone. `confidence` is the share of the first's baskets that hold the second, and
-        `usual_share` the share that baskets of those sizes would give. `lift`, `leverage`, `expected`, `adjusted_lift`
+        `usual_share` the share that like baskets would give. `lift`, `leverage`, `expected`, `adjusted_lift`
         and `surprise` are as for rules. `variants` is true for two versions of one product. With prices,
         `sales_together` is what both sold for in the baskets with both, `open_value` is `without_second` times the
         second's median line, and `cautious_value` is the part of that by which the pairing surely beats `usual_share`.
@@ -87,7 +89,8 @@ def choose_bundles(shop: Shop, pairs: RuleTable, n: int, *, ids: bool = False) -
     if shop.money is not None:
         medians = _median_line_values(shop.baskets, shop.money, np.union1d(first, second))
         values["open_value"] = columns["without_second"] * medians[second]
-        values["cautious_value"] = values["open_value"] * np.maximum(0, pairs.numbers("confidence_lower") - usual)
+        least_confidence = wilson_interval(*effective_counts(pairs))[0]
+        values["cautious_value"] = values["open_value"] * np.maximum(0, least_confidence - usual)
         keys.insert(0, -values["cautious_value"])
     rows = _choose_apart(first, second, order_by(*keys), n)
     first, second = first[rows], second[rows]
@@ -112,14 +115,13 @@ def bundle_notes(bundles: pl.DataFrame) -> list[str]:
     if not len(bundles):
         return ["No pair of products is both common enough and clearly beyond chance, so there is none to suggest."]
     if "open_value" not in bundles.columns:
-        return ["No product is listed twice. Pairs rank by how far they pass what basket sizes alone would give."]
+        return ["No product is listed twice. Pairs rank by how far they pass what chance would give."]
     return [
         f"Bought together, the {counted(len(bundles), 'pair')} here sold {bundles['sales_together'].sum():,.0f} "
         "in the data's currency. No product is listed twice, so no sale is counted twice.",
         "Open value is the baskets that hold the first product without the second, at the second's median line "
         "value. Cautious value, which sets the order, takes only the part of that by which the pairing beats the "
-        "second's share of baskets of the same sizes, at the low end of its 95% interval. "
-        "It ranks pairs; it is not a forecast.",
+        "second's share of like baskets, at the low end of its 95% interval. It ranks pairs; it is not a forecast.",
     ]
 
 

@@ -1,6 +1,6 @@
 """The one way into every analysis. Names, charges, times, money, memory and threads are decided here, once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,13 +10,13 @@ from basketry._util.display import listed
 from basketry._util.resources import Resources
 from basketry._util.warning import warn
 from basketry.data.basket_data import BasketData
+from basketry.data.calendar import with_readable_times
 from basketry.data.charges import fees_of, without_fees
 from basketry.data.customers import persons
 from basketry.data.money import currencies_of, summable_money
 from basketry.data.relabelling import described
 from basketry.data.visits import Visits
 from basketry.engine.arrays.sets import Array
-from basketry.errors import InputError
 from basketry.reading import as_baskets
 
 _FEES_NAMED = 10
@@ -75,14 +75,11 @@ def open_shop(
     With `needs_times`, the question itself is about time, so dates that cannot be read are an error.
     """
     resources = Resources.of(max_memory, n_jobs)
-    baskets, has_unclear_times = described(as_baskets(data, "all", n_threads=resources.n_threads)), False
-    try:
-        baskets.times()
-    except InputError as error:
-        if needs_times:
-            raise
-        warn(f"Went on without the dates, so nothing allows for them. {error}")
-        baskets, has_unclear_times = replace(baskets, attributes=replace(baskets.attributes, times=None)), True
+    given = described(as_baskets(data, "all", n_threads=resources.n_threads))
+    if needs_times:
+        given.times()
+    baskets = with_readable_times(given)
+    has_unclear_times = baskets is not given
     if keep_fees or not len(fees := fees_of(baskets)):
         return Shop(baskets, baskets, resources, has_unclear_times)
     names = listed(baskets.catalogue.column(fees).to_list(), _FEES_NAMED)

@@ -10,7 +10,6 @@ from basketry._util.matrices import as_matrix, as_sets, sums_by
 from basketry._util.statistics import benjamini_hochberg
 from basketry._util.validation import check_between, check_whole
 from basketry._util.warning import warn
-from basketry.analysis.pairs import least_count
 from basketry.analysis.shop import Shop, open_shop
 from basketry.data.names import pair_categories
 from basketry.data.sizes import band_tops
@@ -19,6 +18,7 @@ from basketry.engine.arrays.sets import Array
 from basketry.engine.match.shortfalls import Matrix, find_shortfalls
 from basketry.engine.runtime.threads import spans
 from basketry.errors import TooManyResults
+from basketry.mining.thresholds import least_count
 
 #: Customers are used if those who came back have this share of the baskets.
 _RETURNING_SHARE = 0.1
@@ -106,7 +106,7 @@ def find_substitutes(shop: Shop, n: int, alpha: float, *, ids: bool = False) -> 
         )
     catalogue, customers, counts = baskets.catalogue, returning_customers(shop), baskets.item_counts
     weights = baskets.weights * (1.0 if customers is None else customers >= 0)
-    least = float(least_count(baskets))  # Only pairs that are expected this often are tested.
+    least = float(least_count(len(baskets)))  # Only pairs that are expected this often are tested.
     items = np.flatnonzero(counts >= least)
     holds = as_matrix(baskets.sets, len(catalogue), float)[:, items]
     loads = _group_loads(holds, baskets.sets.lengths(), weights, customers)

@@ -24,7 +24,7 @@ def themes(
     max_memory: int | str | None = None,
     n_jobs: int | None = None,
 ) -> pl.DataFrame:
-    """Up to `n` groups of products that are bought together beyond what basket size explains, strongest first.
+    """Up to `n` groups of products that are bought together beyond what sizes and seasons explain, strongest first.
 
     No product is in two themes, and the same data gives the same themes.
 
@@ -32,7 +32,7 @@ def themes(
         data: Baskets, or anything that `read` takes. For themes of categories, pass `baskets.at_level(name)`.
         n: The most themes to give.
         min_count: The least number of baskets that a pair must be in to link its products; by default, 5 or more.
-        alpha: The level of the significance test of those pairs.
+        alpha: The share of those links that may be chance.
         keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show products by id rather than by name.
         max_memory: Bytes, or a size such as "2 GB", that the pairs may take.

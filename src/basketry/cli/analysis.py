@@ -6,7 +6,19 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import basketry as bk
-from basketry.cli.options import File, Frequency, Ids, KeepFees, MaxMemory, NJobs, Output, check_output, given
+from basketry.cli.options import (
+    Alpha,
+    File,
+    Frequency,
+    Ids,
+    KeepFees,
+    MaxMemory,
+    NJobs,
+    Output,
+    check_output,
+    given,
+    tell_limits,
+)
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import tell
 
@@ -14,7 +26,6 @@ from basketry.cli.terminal import tell
 _ITEMS_SHOWN = 5
 
 N = Annotated[int, Parameter(name=["--n", "-n"], help="The most rows to list.")]
-Alpha = Annotated[float, Parameter(help="The level of the significance test.")]
 
 
 def bundles(
@@ -55,6 +66,7 @@ def bundles(
     )
     for note in bundle_notes(table):
         tell(note)
+    tell_limits(table, baskets, alpha)
     details = ["without_second", "confidence", "usual_share", "lift", "leverage", "surprise", "open_value"]
     output.deliver(table.drop(details, strict=False) if output.is_shown else table)
 
@@ -86,7 +98,8 @@ def themes(
         baskets, n, min_count=min_count, alpha=alpha, keep_fees=keep_fees, ids=ids, max_memory=max_memory, n_jobs=n_jobs
     )
     if not len(table):
-        tell("No products are bought together more than chance and basket size explain, so there is no theme.")
+        tell("No products are bought together more than chance explains, so there is no theme.")
+    tell_limits(table, baskets, alpha)
     leading = pl.col("items").list.head(_ITEMS_SHOWN).alias("leading_items")
     shown = ["theme", "name", pl.col("items").list.len().alias("size"), leading, *table.columns[3:]]
     output.deliver(table.select(shown) if output.is_shown else table)

@@ -1,6 +1,6 @@
 """The commands that mine: itemsets, rules and tree."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import basketry as bk
 from basketry.cli.options import By, File, Frequency, Ids, Output, OwnOutput, OwnSearch, Search, given
@@ -52,6 +52,7 @@ def rules(
     significant: Annotated[bool, OwnSearch] = False,
     baseline: Annotated[Literal["size", "independence"] | None, OwnSearch] = None,
     alpha: Annotated[float | None, OwnSearch] = None,
+    correction: Annotated[Literal["familywise", "fdr"] | None, OwnSearch] = None,
     output: Output = Output(),
     by: By = None,
     measures: Annotated[list[str] | None, OwnOutput] = None,
@@ -71,9 +72,11 @@ def rules(
         target: A column of a table, whose values are the only consequents.
         across: A level of categories that the two sides of a rule may not share.
         non_redundant: Drop rules that a simpler rule matches in confidence.
-        significant: Keep only the rules that chance, basket size and regular customers cannot explain.
+        significant: Keep only the rules that chance, basket size, the calendar and regulars cannot explain. With no
+            threshold, the test chooses them, from a low count and with no least confidence.
         baseline: "independence" is the textbook test alone, in place of "size". It implies --significant.
         alpha: The level of those tests, 0.05 unless given. It implies --significant.
+        correction: "fdr" passes more rules, of which a share of alpha may be chance. It implies --significant.
         measures: Further measures, separated by commas, or "all".
     """
     from basketry.mining.rules import needs_of_rules
@@ -81,6 +84,8 @@ def rules(
     from basketry.results.base import table_of
 
     output.check(reading.inputs(file))
+    test: dict[str, Any] = {"alpha": 0.05 if alpha is None else alpha, "correction": correction or "familywise"}
+    is_tested = bool(significant or baseline or correction or alpha is not None)
     found = bk.mine_rules(
         reading.read(file, needs=needs_of_rules(target, across)),
         min_confidence=min_confidence,
@@ -91,12 +96,14 @@ def rules(
         target=target,
         across=across,
         min_len=min_len,
+        significant=is_tested and baseline != "independence",
+        **test,
         **search.arguments(),
     )
     if non_redundant:
         found = found.non_redundant()
-    if significant or baseline or alpha is not None:
-        found = found.significant(0.05 if alpha is None else alpha, baseline or "size")
+    if baseline == "independence":
+        found = found.significant(baseline=baseline, **test)
     names = [name.strip() for names in measures or [] for name in names.split(",")]
     output.deliver_results(found, by, columns_with(table_of(found), names), ids=ids)
 

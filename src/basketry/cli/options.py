@@ -14,6 +14,7 @@ from basketry.errors import OutputError
 if TYPE_CHECKING:
     import polars as pl
 
+    from basketry.data.baskets import Baskets
     from basketry.results.base import Patterns
 
 File = Annotated[
@@ -116,6 +117,7 @@ By = Annotated[
     list[str] | None,
     Parameter(group=_OUTPUT, help="The columns or measures to sort by, such as confidence,lift or length:asc."),
 ]
+Alpha = Annotated[float, Parameter(help="The share of the findings that may be chance.")]
 KeepFees = Annotated[bool, Parameter(help="Treat items named like charges, such as postage, as products.")]
 MaxMemory = Annotated[str | None, Parameter(help="The most memory that the pairs may take, such as 500MB.")]
 NJobs = Annotated[int | None, Parameter(help="Threads to use; by default, one for each core.")]
@@ -134,6 +136,17 @@ def check_output(output: Path, inputs: list[str], formats: tuple[str, ...]) -> N
         for path in (pattern, *glob.glob(pattern, recursive=True)):  # noqa: PTH207
             if Path(path).exists() and output.samefile(path):
                 raise OutputError(f"{output} is this command's input. Choose another name for the output.")
+
+
+def tell_limits(findings: "pl.DataFrame", baskets: "Baskets", alpha: float) -> None:
+    """Say what the tests behind some pairs do not promise."""
+    from basketry._util.statistics import may_be_chance
+    from basketry.data.baskets import data_of
+
+    if len(findings):
+        tell(f"Of the pairs that pass the tests, {may_be_chance(alpha)}.")
+    if len(findings) and not data_of(baskets).attributes.times:
+        tell("Note: There are no dates, so seasons are not allowed for. If the data has them, name them with --time.")
 
 
 def announce_compiling() -> None:

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 import basketry as bk
 from basketry.cli.options import (
+    Alpha,
     File,
     Ids,
     KeepFees,
@@ -18,6 +19,7 @@ from basketry.cli.options import (
     OwnOutput,
     announce_compiling,
     check_output,
+    tell_limits,
 )
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import tell
@@ -168,9 +170,11 @@ def bought_together(
     /,
     *,
     k: Annotated[K, Parameter(help="The most partners for one product.")] = 5,
+    fill: bool = False,
     among: Among = None,
     across: Across = None,
     min_count: MinCount = None,
+    alpha: Alpha = 0.05,
     keep_fees: KeepFees = False,
     max_memory: MaxMemory = None,
     n_jobs: NJobs = None,
@@ -181,6 +185,7 @@ def bought_together(
     """List the partners of every product, as a "frequently bought together" table to upload.
 
     Args:
+        fill: Top each list up with the recommender's best guesses, which are marked as not significant.
         wide: Give one row for each product, with its partners side by side.
     """
     output.check([*reading.inputs(file), *(among or [])])
@@ -191,14 +196,18 @@ def bought_together(
         among=_items(among),
         across=across,
         wide=wide,
+        fill=fill,
+        alpha=alpha,
         min_count=min_count,
         keep_fees=keep_fees,
         max_memory=max_memory,
         n_jobs=n_jobs,
     )
-    if not wide:
-        n_significant = table["significant"].sum()
-        tell(f"{n_significant:,} of {len(table):,} partners are significant. The others are best guesses.")
+    if fill and not wide:
+        tell(f"{table['significant'].sum():,} of {len(table):,} partners are significant. The others are best guesses.")
+    elif not fill:
+        tell("Only partners that the data supports are listed. --fill tops every list up with best guesses.")
+    tell_limits(table, baskets, alpha)
     output.deliver(table.select(name for name in table.columns if not (output.is_shown and name.endswith("_id"))))
 
 

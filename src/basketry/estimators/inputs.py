@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from basketry.data.attributes import BasketAttributes
+from basketry.data.attributes import BasketAttributes, Deferred
 from basketry.data.basket_data import BasketData, notes_of
 from basketry.data.baskets import Baskets
 from basketry.errors import InputError
@@ -107,11 +107,15 @@ def as_order_lines(X: Any, baskets: BasketData) -> BasketData:
 
 
 def anonymous(baskets: BasketData) -> BasketData:
-    """The baskets without their ids and other columns. Customers stay as codes from 0, which `significant` needs."""
-    customers = baskets.attributes.customers
+    """The baskets without their ids and other columns. Times stay, and customers as codes, for `significant`."""
+    customers, times = baskets.attributes.customers, baskets.attributes.times
     if customers:
         customers.get()  # Once it has its value, it lets go of the column that it was made from.
-    attributes = BasketAttributes(customers=customers)
+    try:
+        baskets.times()
+    except InputError as error:
+        times = Deferred(_refuse_times, str(error))
+    attributes = BasketAttributes(customers=customers, times=times)
     return BasketData(
         baskets.sets,
         baskets.weights,
@@ -120,6 +124,10 @@ def anonymous(baskets: BasketData) -> BasketData:
         source=baskets.source,
         attributes=attributes,
     )
+
+
+def _refuse_times(message: str) -> NoReturn:
+    raise InputError(message)
 
 
 def _as_matrix(X: Any) -> Any:

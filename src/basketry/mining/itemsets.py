@@ -162,7 +162,7 @@ class ItemsetRequest(MiningRequest[ItemsetTable]):
             sets=listing.sets,
             counts=listing.counts,
             metadata=MiningMetadata.of(self.baskets, min_count, settings),
-            baseline=Baseline(self.baskets),
+            baseline=Baseline.of(self.baskets),
             resources=self.resources,
         )
 

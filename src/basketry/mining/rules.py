@@ -1,29 +1,26 @@
 """Mining rules."""
 
 import dataclasses
+import itertools
 import math
 from typing import Any
 
 import numpy as np
 
 from basketry._util.progress import Progress
-from basketry._util.resources import OverBudget, Resources
+from basketry._util.resources import Resources
 from basketry._util.validation import check_between, check_whole
 from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue
-from basketry.engine.arrays.lattice import MISSING, Lattice, link_subsets
-from basketry.engine.fpgrowth.expansion import CountedSets
 from basketry.engine.fpgrowth.workspace import NO_LIMIT
-from basketry.engine.rules.generate import RuleGoal, find_rules
 from basketry.errors import SettingError
-from basketry.mining.lattices import LatticeSearch, possible_consequents, rules_bytes
-from basketry.mining.request import MiningRequest
-from basketry.mining.targets import joined_rules
-from basketry.mining.thresholds import DEFAULT_TOP, Threshold
+from basketry.mining.joining import joined_rules
+from basketry.mining.rule_request import USE_BASKETS, RuleRequest, from_low_count, lacking_subsets
+from basketry.mining.thresholds import DEFAULT_TOP, Threshold, least_count
 from basketry.mining.top import answer
-from basketry.patterns.baseline import Baseline
+from basketry.patterns import ordering, significance
 from basketry.patterns.itemset_table import ItemsetTable
-from basketry.patterns.metadata import MiningMetadata, SearchSettings, allowed_items
+from basketry.patterns.metadata import Correction, MiningMetadata, SearchSettings
 from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.table import with_settings
 from basketry.reading import Needs, as_baskets
@@ -33,7 +30,9 @@ from basketry.results.rules import Rules
 
 #: The default `min_confidence`, unless that would ask more than this lift of the rules for a target's rarest value.
 _USUAL_CONFIDENCE, _RARE_LIFT = 0.2, 2
-_USE_BASKETS = "Pass the baskets to mine_rules instead."
+#: To find significant rules, the candidates of two items may take so much memory, and the longer ones so much. Few of
+#: those are significant, and they take longer to test.
+PAIR_BYTES, _LONGER_BYTES = 400e6, 50e6
 
 
 def mine_rules(
@@ -51,6 +50,9 @@ def mine_rules(
     consequent: Any = None,
     target: str | None = None,
     across: str | None = None,
+    significant: bool = False,
+    alpha: float = 0.05,
+    correction: Correction = "familywise",
     max_memory: int | str | None = None,
     n_jobs: int | None = None,
     progress: Progress = False,
@@ -77,13 +79,17 @@ def mine_rules(
             threshold, each value gets counts of its own, so that a rare one has its share of the rules, and so do
             the rules with one condition.
         across: A level of categories. No item of the consequent may share its category with one of the antecedent.
+        significant: Keep only the rules that `Rules.significant` passes, most surprising first. With no threshold, the
+            test chooses them: the search starts from a low count, there is no least confidence unless one is given,
+            and `top` keeps so many of the most surprising.
+        alpha: The level of that test.
+        correction: "familywise" or "fdr", as for `Rules.significant`.
         max_memory: Bytes, or a size such as "2 GB". A larger result raises `TooManyResults`.
         n_jobs: Threads to use; by default, one for each core.
         progress: True for a bar on standard error, or a function of the share that is done.
 
     Returns:
         `Rules`, with the columns `antecedent`, `consequent`, `count`, `support`, `confidence`, `lift` and `leverage`.
-        Call `significant()` on them to keep those that chance and basket size cannot explain.
 
     Raises:
         InputError: The data cannot be read, or could be read in two ways.
@@ -101,6 +107,10 @@ def mine_rules(
     check_rule_settings(min_confidence or 0, min_lift, max_consequent_len)
     check_whole("min_len", min_len, required=True)
     check_whole("max_len", max_len, lowest=max(2, min_len))
+    significance.check_test(alpha, correction)
+    is_test_choosing = significant and not threshold.is_fixed
+    if is_test_choosing:
+        threshold, min_confidence = Threshold(), min_confidence or 0
     source: BasketData | ItemsetTable
     if isinstance(data, Itemsets):
         source = table_of(data)
@@ -126,18 +136,41 @@ def mine_rules(
     )
     metadata = dataclasses.replace(metadata, settings=settings)
     longest = int(min(max_len or NO_LIMIT, NO_LIMIT))
-    if outcomes and threshold.top is None and not threshold.is_fixed:
-        # Combinations of common conditions would crowd out a rare condition, however strong it is.
-        lengths = [(2, 2), (3, longest)] if settings.min_len == 2 < longest else [(settings.min_len, longest)]
-        share = math.ceil(DEFAULT_TOP / len(outcomes))
-        requests = (
-            RuleRequest.of(source, metadata.with_settings(consequent=[value], min_len=fewest), most, resources)
-            for value in outcomes
-            for fewest, most in lengths
-        )
-        parts = [answer(request, threshold, share) for request in requests]
-        return Rules(with_settings(joined_rules(parts, metadata), top=DEFAULT_TOP))
-    return Rules(answer(RuleRequest.of(source, metadata, longest, resources), threshold))
+    if threshold.is_fixed or threshold.top or not (outcomes or is_test_choosing):
+        found = answer(RuleRequest.of(source, metadata, longest, resources), threshold)
+    else:
+        found = _in_parts(source, metadata, outcomes, longest, resources, is_test_choosing=is_test_choosing)
+    if significant:
+        found = significance.significant(found, alpha, correction)
+    return Rules(ordering.top(found, top) if is_test_choosing and top else found)
+
+
+def _in_parts(
+    source: BasketData | ItemsetTable,
+    metadata: MiningMetadata,
+    outcomes: list[int],
+    longest: int,
+    resources: Resources,
+    *,
+    is_test_choosing: bool,
+) -> RuleTable:
+    """Rules with a count of their own for each value of a target, and for two items and for more.
+
+    Under one count, combinations of common items would crowd out a rare one, however strong its tie is.
+    """
+    shortest = metadata.settings.min_len
+    lengths = [(2, 2), (3, longest)] if shortest == 2 < longest else [(shortest, longest)]
+    consequents: list[Any] = [[value] for value in outcomes] or [metadata.settings.consequent]
+    parts = []
+    for consequent, (fewest, most) in itertools.product(consequents, lengths):
+        request = RuleRequest.of(source, metadata.with_settings(consequent=consequent, min_len=fewest), most, resources)
+        if is_test_choosing:
+            n_bytes = min(PAIR_BYTES if most == 2 else _LONGER_BYTES, resources.max_bytes / len(lengths))
+            parts.append(from_low_count(request, least_count(metadata.n_baskets), n_bytes / len(consequents)))
+        else:
+            parts.append(answer(request, Threshold(), math.ceil(DEFAULT_TOP / len(outcomes))))
+    joined = joined_rules(parts, metadata)
+    return joined if is_test_choosing else with_settings(joined, top=DEFAULT_TOP)
 
 
 def needs_of_rules(target: str | None, across: str | None) -> Needs:
@@ -145,14 +178,6 @@ def needs_of_rules(target: str | None, across: str | None) -> Needs:
     if target is not None:
         return "table"
     return "customers" if across is None else "all"
-
-
-def search_rules(
-    baskets: BasketData, threshold: Threshold, settings: SearchSettings, resources: Resources
-) -> RuleTable:
-    """The rules that an analysis starts from. Its settings have been checked."""
-    metadata = MiningMetadata.of(baskets, 0, settings)
-    return answer(RuleRequest.of(baskets, metadata, settings.max_len or NO_LIMIT, resources), threshold)
 
 
 def check_rule_settings(min_confidence: float, min_lift: float | None, max_consequent_len: int | None) -> None:
@@ -201,14 +226,14 @@ def _threshold_within(itemsets: ItemsetTable, threshold: Threshold) -> Threshold
     """The threshold for rules from itemsets, which can be no lower than their own."""
     settings = itemsets.metadata.settings
     if settings.kind != "all" or settings.containing or settings.min_len > 1:
-        raise _lacking_subsets()
+        raise lacking_subsets()
     if not threshold.is_fixed:
         floor = max(itemsets.metadata.min_count, RuleRequest.default_floor if threshold.top else 1)
         return Threshold(min_count=floor, top=threshold.top)
     if threshold.count(itemsets.metadata.n_baskets) < itemsets.metadata.min_count:
         raise SettingError(
             f"These itemsets were mined at min_count={itemsets.metadata.min_count}, so they lack the rarer rules. "
-            f"{_USE_BASKETS}"
+            f"{USE_BASKETS}"
         )
     return threshold
 
@@ -217,75 +242,6 @@ def _length_within(itemsets: ItemsetTable, max_len: int | None) -> int | None:
     own = itemsets.metadata.settings.max_len
     if own is not None and own < (max_len or 2):
         raise SettingError(
-            f"These itemsets were mined with max_len={own}, so they lack the longer rules. {_USE_BASKETS}"
+            f"These itemsets were mined with max_len={own}, so they lack the longer rules. {USE_BASKETS}"
         )
     return max_len or own
-
-
-def _lacking_subsets() -> SettingError:
-    return SettingError(
-        "Rules need the count of every subset, and these itemsets lack some: they are closed, maximal or "
-        f"generators, or were cut by min_len, containing, top() or filter(). {_USE_BASKETS}"
-    )
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class RuleRequest(MiningRequest[RuleTable]):
-    """A call to `mine_rules`, apart from its threshold."""
-
-    noun = "rules"
-    needing = ", with the itemsets behind them,"
-    default_floor = 5
-
-    source: BasketData | ItemsetTable
-    metadata: MiningMetadata
-    goal: RuleGoal
-
-    @classmethod
-    def of(
-        cls, source: BasketData | ItemsetTable, metadata: MiningMetadata, max_len: int, resources: Resources
-    ) -> "RuleRequest":
-        settings, catalogue = metadata.settings, metadata.catalogue
-        goal = RuleGoal(
-            settings.min_confidence,
-            settings.min_lift,
-            settings.max_consequent_len,
-            allowed_items(settings.antecedent, len(catalogue)),
-            allowed_items(settings.consequent, len(catalogue)),
-            np.empty(0, np.uint32) if settings.across is None else catalogue.category_codes(settings.across, "across"),
-            settings.min_len,
-        )
-        return cls(
-            source=source,
-            metadata=metadata,
-            goal=goal,
-            n_baskets=metadata.n_baskets,
-            n_items=len(catalogue),
-            item_counts=metadata.item_counts[possible_consequents(metadata.item_counts, metadata.n_baskets, goal)],
-            min_len=settings.min_len,
-            max_len=max_len,
-            resources=resources,
-        )
-
-    def find(self, min_count: int, limits: Resources) -> RuleTable:
-        if isinstance(self.source, ItemsetTable):
-            lattice, baseline = self._link(self.source, min_count), self.source.baseline
-        else:
-            lattice = LatticeSearch(self.source, min_count, self.max_len, self.goal, limits).find()
-            baseline = Baseline(self.source)
-        max_rules = limits.max_bytes / rules_bytes(1, len(lattice.sets.codes) / lattice.sets.size)
-        rows = find_rules(lattice, self.goal, int(min(max_rules, 2**32 - 1)), self.resources.n_threads)
-        if rows is None:
-            raise OverBudget
-        metadata = self.metadata.with_settings(max_len=None if self.max_len == NO_LIMIT else self.max_len)
-        return RuleTable.in_lattice(
-            lattice, rows, dataclasses.replace(metadata, min_count=min_count), baseline, self.resources
-        )
-
-    def _link(self, itemsets: ItemsetTable, min_count: int) -> Lattice:
-        wanted = (itemsets.counts >= min_count) & (itemsets.sets.lengths() <= self.max_len)
-        sets, counts = CountedSets(itemsets.sets.widened(), itemsets.counts).where(wanted)
-        links = link_subsets(sets, self.resources.n_threads)
-        if (links == MISSING).any():
-            raise _lacking_subsets()
-        return Lattice.of(sets, counts, links, self.n_baskets)

@@ -7,6 +7,10 @@ from basketry._util.validation import check_whole, is_number
 from basketry.errors import SettingError
 
 DEFAULT_TOP = 1000
+#: Fewer baskets than this cannot make a pair significant among thousands of others.
+_MIN_COUNT = 5
+#: A pair in fewer than one basket in 15,000 is not worth a merchant's time, however sure it is.
+_LEAST_SHARE = 1 / 15_000
 
 
 @dataclass(frozen=True)
@@ -55,3 +59,8 @@ def count_for_support(min_support: float, n_baskets: int) -> int:
     while count < n_baskets and count / n_baskets < min_support:
         count += 1
     return count
+
+
+def least_count(n_baskets: int) -> int:
+    """The number of baskets below which a pair can be neither told from chance nor worth acting on."""
+    return max(_MIN_COUNT, round(n_baskets * _LEAST_SHARE))

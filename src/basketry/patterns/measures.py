@@ -187,7 +187,15 @@ CELLS = {
 }
 
 #: The columns whose best value is the lowest.
-LOWER_IS_BETTER = ("fisher_p", "adjusted_p", "independence_p", "implication_index", "ralambondrainy")
+LOWER_IS_BETTER = (
+    "fisher_p",
+    "adjusted_p",
+    "independence_p",
+    "unadjusted_p",
+    "unadjusted_independence_p",
+    "implication_index",
+    "ralambondrainy",
+)
 
 #: Our name for each of arules' that differs by more than capitals and underscores.
 ARULES_NAMES = {
@@ -234,7 +242,7 @@ def _surprise(count: Array, expected: Array) -> Array:
     return np.where(count < expected, -deviance, deviance)
 
 
-#: The measures that set a count against `expected`, the count that basket sizes alone would give.
+#: The measures that set a count against `expected`, the count that basket sizes and the calendar would give.
 BASELINE_MEASURES: dict[str, Callable[[Array, Array], Array]] = {
     "expected": lambda _count, expected: expected,
     "adjusted_lift": lambda count, expected: count / expected,

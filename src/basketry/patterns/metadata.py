@@ -11,6 +11,7 @@ from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.sets import Array
 
 Kind = Literal["all", "closed", "maximal", "generators"]
+Correction = Literal["familywise", "fdr"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +36,10 @@ class SearchSettings:
     consequent: Sequence[int] | None = None
     across: str | None = None  # the level of categories that the two sides may not share
     target: str | None = None  # the column of a table whose values are the consequents
-    per_value: bool = False  # whether each value of a target had counts of its own, of which the lowest is kept
+    per_value: bool = False  # whether longer rules, or each value of a target, had counts of their own
     significant: bool = False  # whether `significant` chose the rules, allowing for basket size
+    fdr: float | None = None  # the false discovery rate that it chose them at, if it went by that
+    dated: bool | None = None  # whether the tests allow for the calendar, once that is known
     n_tested: int | None = None  # after `rescore`, the number of rules that were rescored
 
 

@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from basketry._util.resources import Resources
 from basketry.data.basket_data import BasketData
 from basketry.data.matching import in_catalogue
 from basketry.engine.arrays.lattice import Lattice, distinct_sets, with_subsets
@@ -18,17 +19,28 @@ from basketry.patterns.rule_table import RuleTable, with_score
 
 def rescore(rules: RuleTable, baskets: BasketData) -> RuleTable:
     """What `Rules.rescore` gives."""
-    metadata, catalogue, n_threads = rules.metadata, rules.metadata.catalogue, rules.resources.n_threads
-    sets, links, rows = linked_sides(rules.sets_of("antecedent"), rules.sets_of("consequent"), n_threads)
+    catalogue = rules.metadata.catalogue
     baseline = Baseline(baskets, in_catalogue(baskets, catalogue), len(catalogue))
-    counts = Matcher(sets, len(catalogue)).count(baseline.sets, baskets.weights, n_threads)
+    metadata = rules.metadata.with_settings(fdr=None, dated=None)
     # On the baskets that the rules were chosen from, the tests must still be corrected for the whole search.
     if len(baskets) != metadata.n_baskets or not np.array_equal(baseline.item_counts, metadata.item_counts):
         settings = dataclasses.replace(metadata.settings, top=None, n_tested=len(rules))
         metadata = MiningMetadata(catalogue, baseline.item_counts, len(baskets), 0, settings)
-    lattice = Lattice.of(sets, counts, links, len(baskets))
-    rescored = RuleTable.in_lattice(lattice, rows, metadata, baseline, rules.resources)
+    rescored = counted_rules(
+        rules.sets_of("antecedent"), rules.sets_of("consequent"), metadata, baseline, rules.resources
+    )
     return with_score(rescored, rules.kept["score"]) if "score" in rules.kept else rescored
+
+
+def counted_rules(
+    antecedents: Sets, consequents: Sets, metadata: MiningMetadata, baseline: Baseline, resources: Resources
+) -> RuleTable:
+    """The rules with these sides, counted on a baseline's baskets."""
+    sets, links, rows = linked_sides(antecedents, consequents, resources.n_threads)
+    counts = Matcher(sets, baseline.n_codes).count(baseline.sets, baseline.baskets.weights, resources.n_threads)
+    return RuleTable.in_lattice(
+        Lattice.of(sets, counts, links, metadata.n_baskets), rows, metadata, baseline, resources
+    )
 
 
 def linked_sides(antecedents: Sets, consequents: Sets, n_threads: int) -> tuple[Sets, Array, RuleRows]:

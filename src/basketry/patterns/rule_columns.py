@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 #: Columns that need the counts of simpler rules, and those that also need the baskets. They are computed on first
 #: use, and saved. Rules that never had baskets lack the second kind.
-LATTICE_COLUMNS, BASKET_COLUMNS = ("simpler_confidence", "independence_p"), ("expected", "adjusted_p")
+LATTICE_COLUMNS = ("simpler_confidence", "unadjusted_independence_p", "independence_p")
+BASKET_COLUMNS = ("expected", "unadjusted_p", "adjusted_p")
 _COUNTS = ("antecedent_count", "consequent_count", *CELLS, "length")
 NAMES = (*_COUNTS, *MEASURES, "std_lift", *BASELINE_MEASURES, *LATTICE_COLUMNS, *BASKET_COLUMNS)
 
@@ -60,8 +61,8 @@ def compute(rules: "RuleTable", name: str) -> Array:
     if name == "length":
         lengths = rules.sides.sets.lengths()
         return lengths[rules.rows.antecedents] + lengths[rules.rows.consequents]
-    if name == "adjusted_p" and not rules.has_expected:
-        return rules.numbers("independence_p")
+    if name in ("adjusted_p", "unadjusted_p") and not rules.has_expected:
+        return rules.numbers("independence_p" if name == "adjusted_p" else "unadjusted_independence_p")
     if name in BASELINE_MEASURES and not rules.has_expected:
         raise SettingError(f"{significance.NO_BASKETS}, and {name} needs their sizes. {significance.USE_RESCORE}")
     if name in _KEPT:
@@ -90,6 +91,8 @@ def _simpler_confidence(rules: "RuleTable") -> Array:
 _KEPT: dict[str, Callable[["RuleTable"], Array]] = {
     "simpler_confidence": _simpler_confidence,
     "independence_p": significance.independence_p,
+    "unadjusted_independence_p": significance.unadjusted_independence_p,
+    "unadjusted_p": significance.unadjusted_p,
     "expected": significance.expected_counts,
     "adjusted_p": significance.adjusted_p,
 }

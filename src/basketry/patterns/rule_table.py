@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from basketry._util.resources import Resources
+from basketry._util.statistics import may_be_chance
 from basketry.engine.arrays.lattice import Lattice, distinct_sets
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.fpgrowth.expansion import CountedSets
@@ -16,6 +17,7 @@ from basketry.patterns.baseline import Baseline
 from basketry.patterns.metadata import MiningMetadata
 from basketry.patterns.rule_columns import BASKET_COLUMNS, LATTICE_COLUMNS
 from basketry.patterns.set_table import SetTable
+from basketry.patterns.significance import is_dated
 from basketry.patterns.table import search_summary
 
 
@@ -79,10 +81,11 @@ class RuleTable(SetTable):
         return replace(self, counts=self.counts[rows], rows=self.rows.take(rows), kept=kept)
 
     def without_baskets(self) -> Self:
-        if self.baseline is not None:
-            for name in BASKET_COLUMNS:
-                self.numbers(name)
-        return super().without_baskets()
+        if self.baseline is None:
+            return self
+        for name in BASKET_COLUMNS:
+            self.numbers(name)
+        return replace(self, baseline=None, metadata=self.metadata.with_settings(dated=is_dated(self)))
 
     def sets_of(self, column: str) -> Sets:
         return self.sides.sets.take(self.rows.antecedents if column == "antecedent" else self.rows.consequents)
@@ -111,7 +114,7 @@ class RuleTable(SetTable):
     def summary(self) -> str:
         metadata, settings, summary = self.metadata, self.metadata.settings, search_summary(self, self.noun)
         if settings.n_tested is not None:
-            return f"{summary}, rescored"
+            return f"{summary}, rescored{self._caveats()}"
         if settings.min_confidence:
             summary += f", min_confidence={settings.min_confidence:g}"
         if settings.min_lift:
@@ -119,12 +122,21 @@ class RuleTable(SetTable):
         if settings.across:
             summary += f', across="{settings.across}"'
         if settings.per_value:
-            summary += ", with higher counts for commoner values and longer rules"
+            summary += f", with higher counts for {'commoner values and ' if settings.target else ''}longer rules"
         if settings.target and (n_unknown := metadata.n_baskets - metadata.item_counts[self.outcomes].sum()):
             summary += f'; {n_unknown:,} have no "{settings.target}"'
         if settings.selected:
             summary += ", from selected itemsets"
-        return summary
+        return summary + self._caveats()
+
+    def _caveats(self) -> str:
+        """What the tests that chose these rules do not promise."""
+        settings, caveats = self.metadata.settings, ""
+        if settings.fdr is not None:
+            caveats += f"; {may_be_chance(settings.fdr)}"
+        if settings.significant and settings.dated is False and not self.metadata.catalogue.table_columns:
+            caveats += "; seasons are not allowed for, as there are no dates to go by"
+        return caveats
 
 
 def with_score(rules: RuleTable, scores: Array) -> RuleTable:

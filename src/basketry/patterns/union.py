@@ -18,9 +18,8 @@ from basketry.engine.fpgrowth.expansion import CountedSets
 from basketry.engine.match.matcher import Matcher
 from basketry.errors import SettingError
 from basketry.patterns.baseline import Baseline
-from basketry.patterns.corrections import corrections_by_length
 from basketry.patterns.itemset_table import ItemsetTable
-from basketry.patterns.matching import appended, find_sets, recoded, rows_in, shared_codes
+from basketry.patterns.matching import find_sets, recoded, rows_in, shared_codes
 from basketry.patterns.metadata import MiningMetadata, SearchSettings
 from basketry.patterns.rescoring import linked_sides
 from basketry.patterns.rule_table import RuleTable, with_score
@@ -68,16 +67,9 @@ def unite_rules(left: RuleTable, right: RuleTable) -> RuleTable:
 def _unite_saved_rules(left: RuleTable, added: RuleTable, joined: _Joined) -> RuleTable:
     """A union of rules that have no baskets, from the columns that both sides would save."""
     names = [name for name in left.saved_columns()[2:] if name in added.saved_columns()]
+    # These were corrected for each side's own search, and are worked out again for the wider one.
+    names = [name for name in names if name not in ("independence_p", "adjusted_p")]
     numbers = {name: np.concatenate([left.numbers(name), added.numbers(name)]) for name in names}
-
-    # Each p-value was corrected for its own search, and must now be for the wider one.
-    lengths = appended(*joined.sets).lengths()
-    wider, of_left, of_added = (
-        corrections_by_length(each.metadata, int(lengths.max()))[lengths] for each in (joined, left, added)
-    )
-    own = np.where(np.arange(len(lengths)) < len(left), of_left, of_added)
-    for name in {"independence_p", "adjusted_p"} & numbers.keys():
-        numbers[name] = np.minimum(1, numbers[name] * np.maximum(1, wider / own))
     united = RuleTable.from_columns(dict(zip(left.label_columns, joined.sets, strict=True)), numbers, joined.metadata)
     return dataclasses.replace(united, resources=left.resources)
 
@@ -178,6 +170,8 @@ def _covering_settings(left: MiningMetadata, right: MiningMetadata, same_data: b
     kept: dict[str, Any] = {
         "selected": ours.selected or theirs.selected,
         "significant": ours.significant and theirs.significant,
+        "fdr": ours.fdr if ours.fdr == theirs.fdr else None,
+        "dated": ours.dated if ours.dated == theirs.dated else None,
         "target": ours.target if ours.target == theirs.target else None,
     }
     # Equal settings are one search only over the same codes, and after `rescore` only if it was one call.

@@ -22,7 +22,7 @@ def draw(pairs: RankedPairs, items: Array, subtitle: str) -> go.Figure:
         zmin=np.log2(steps[0]),
         zmax=np.log2(steps[-1]),
         customdata=lifts,
-        text=[["" if np.isnan(lift) else f"{lift:.{int(lift < 9.95)}f}" for lift in row] for row in lifts],
+        text=[[_figure(pairs, pair) if pair >= 0 else "" for pair in row] for row in cells],
         texttemplate="%{text}" if len(items) <= _MOST_WITH_FIGURES else None,
         textfont_size=10,
         hovertext=[[pairs.described(pair) if pair >= 0 else "" for pair in row] for row in cells],
@@ -54,3 +54,9 @@ def draw(pairs: RankedPairs, items: Array, subtitle: str) -> go.Figure:
         xaxis={**axis, "tickangle": -45},
         yaxis={**axis, "autorange": "reversed"},
     )
+
+
+def _figure(pairs: RankedPairs, pair: int) -> str:
+    lift = pairs.lifts[pair]
+    text = "" if np.isnan(lift) else f"{lift:.{int(lift < 9.95)}f}"
+    return f"<b>{text}</b>" if pairs.is_real is not None and pairs.is_real[pair] else text

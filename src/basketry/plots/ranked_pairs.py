@@ -4,12 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.engine.arrays.sets import Array
+from basketry.engine.arrays.sets import Array, pair_keys
 from basketry.patterns.ordering import key_values, sort_keys
 from basketry.patterns.pairs import as_rules, once_each, pair_codes
 from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.set_table import SetTable
+from basketry.patterns.significance import passing
+from basketry.patterns.table import where
 from basketry.plots import style
+
+#: The share of the ties that may be chance.
+ALPHA = 0.05
 
 
 class RankedPairs(NamedTuple):
@@ -19,22 +24,40 @@ class RankedPairs(NamedTuple):
     codes: Array  # (pairs, 2)
     counts: Array
     lifts: Array
-    lift_name: str  # lifts allow for basket size, unless the results have no baskets behind them
+    lift_name: str  # lifts allow for basket size and the calendar, unless the results have no baskets behind them
     by: str
-    n_linked: int  # how many of the first are ties: by surprise, the rest are rarer than basket sizes would give
+    #: Whether each pair passes the tests. None where the results have no baskets behind them.
+    is_real: Array | None
+    real: RuleTable | None  # the rules that do
 
     @classmethod
     def of(cls, results: SetTable) -> "RankedPairs":
-        """Unless `top` has chosen an order, the most surprising come first."""
-        pairs = results.take(np.flatnonzero(results.numbers("length") == 2))
-        rules = as_rules(pairs)
+        """Unless `top` has chosen an order, those that pass the tests come first, and the most surprising of them."""
+        pairs = where(results, results.numbers("length") == 2)
+        rules, is_real, real = as_rules(pairs), None, None
         lift = "adjusted_lift" if rules.has_expected else "lift"
         by = results.sorted_by or ("surprise" if rules.has_expected else results.default_order)
-        values = key_values(rules if by == "surprise" else pairs, sort_keys(by)[0])
-        rows = once_each(rules, np.argsort(values, kind="stable"))
-        codes = np.column_stack(pair_codes(rules))[rows]
-        n_linked = int(np.count_nonzero(values[rows] < 0)) if by == "surprise" else len(rows)
-        return cls(rules, codes, rules.counts[rows], rules.numbers(lift)[rows], lift.replace("_", " "), by, n_linked)
+        order = np.argsort(key_values(rules if by == "surprise" else pairs, sort_keys(by)[0]), kind="stable")
+        if rules.has_expected:
+            real, passed = passing(rules, ALPHA, "fdr")
+            keys = pair_keys(*pair_codes(rules))
+            is_real = np.isin(keys, keys[passed])
+            if by == "surprise":
+                order = order[np.argsort(~is_real[order], kind="stable")]
+        rows = once_each(rules, order)
+        codes, lifts = np.column_stack(pair_codes(rules))[rows], rules.numbers(lift)[rows]
+        is_real = None if is_real is None else is_real[rows]
+        return cls(rules, codes, rules.counts[rows], lifts, lift.replace("_", " "), by, is_real, real)
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether the tests decide which pairs are ties. They do not where the user has chosen another order."""
+        return self.is_real is not None and self.by == "surprise"
+
+    @property
+    def n_ties(self) -> int:
+        """How many of the first pairs are ties."""
+        return int(self.is_real.sum()) if self.is_real is not None and self.is_tested else len(self.codes)
 
     def described(self, row: int) -> str:
         """A pair with its figures, to show under the pointer."""

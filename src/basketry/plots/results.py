@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from basketry._util.display import cell_text, counted
+from basketry._util.statistics import may_be_chance
 from basketry._util.validation import check_whole
 from basketry.engine.arrays.sets import Array
 from basketry.errors import SettingError
@@ -14,7 +15,7 @@ from basketry.patterns.affinities import first_items
 from basketry.patterns.ordering import top
 from basketry.patterns.set_table import SetTable
 from basketry.plots import colours, graph, grouped, heatmap, network, style
-from basketry.plots.ranked_pairs import RankedPairs
+from basketry.plots.ranked_pairs import ALPHA, RankedPairs
 
 #: The grouped matrix sums up this many of the best rules. With all of a large result, weak rules would decide it.
 _RULES_GROUPED = 1000
@@ -113,16 +114,23 @@ def _scatter(rules: SetTable, n: int) -> go.Figure:
 
 def _network(results: SetTable, n: int) -> go.Figure:
     pairs = RankedPairs.of(results)
-    n = min(n, pairs.n_linked)
-    which = _which(n, pairs.n_linked, "pair", pairs.by)
-    return network.draw(pairs, n, _with_key(which, "A thicker line is more baskets", n))
+    n, key = min(n, pairs.n_ties), "A thicker line is more baskets"
+    which = _which(n, pairs.n_ties, "pair", pairs.by)
+    if pairs.is_tested and n:
+        which += f", of which {may_be_chance(ALPHA)}"
+    elif pairs.is_tested and len(pairs.codes):
+        which = f"None of {counted(len(pairs.codes), 'pair')} stands out from chance"
+    return network.draw(pairs, n, _with_key(which, key, n))
 
 
 def _heatmap(results: SetTable, n: int) -> go.Figure:
     pairs = RankedPairs.of(results)
     items = first_items(pairs.codes)
     which = _which(len(items[:n]), len(items), "item", f"their best pair's {pairs.by}")
-    return heatmap.draw(pairs, items[:n], _with_key(which, "A pair that is not among the results is blank", len(items)))
+    key = "A pair that is not among the results is blank"
+    if pairs.is_real is not None:
+        key += f".<br>Bold figures pass the tests, and {may_be_chance(ALPHA)}"
+    return heatmap.draw(pairs, items[:n], _with_key(which, key, len(items)))
 
 
 def _colours(title: str, values: Array) -> dict[str, Any]:

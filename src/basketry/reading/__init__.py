@@ -21,7 +21,7 @@ __all__ = ["as_baskets", "options_for", "read", "read_for"]
 Name = str | int
 #: One name, or several.
 Names = Name | Sequence[Name]
-#: What a caller uses of order lines: the items alone, the customers too, or also the times, money and names.
+#: What a caller uses of order lines: the items alone, the customers and times too, or also the money and names.
 #: A caller that names a column needs a "table", so data with columns is read as one unless a layout is given.
 Needs = Literal["items", "customers", "all", "table"]
 

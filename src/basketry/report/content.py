@@ -8,7 +8,7 @@ from basketry.report.highlights import highlights
 from basketry.report.lookup import N_PARTNERS, TRIPLE_CONFIDENCE, LookUp, look_up
 from basketry.report.model import Finding, Lead, Table
 from basketry.report.sections import SECTIONS, Section
-from basketry.report.survey import ALPHA, FEW_BASKETS, Survey
+from basketry.report.survey import FEW_BASKETS, Survey
 from basketry.report.wording import Currency, joined, shortened, span
 
 _N_FEES_NAMED = 10
@@ -32,10 +32,15 @@ class Report:
 def compose(survey: Survey, title: str | None) -> Report:
     tables, every_section = look_up(survey), [section(survey) for section in SECTIONS]
     sections = [section for section in every_section if section.tables]
-    findings = highlights(sections, survey.kinds)
+    has_ties = bool(len(tables.rules.rows)) or any(section.shows_ties for section in sections)
+    findings = highlights(sections, survey.kinds) if has_ties else []
+    verdict = (
+        _verdict(survey, has_findings=bool(findings)) if has_ties else _why_nothing(survey, has_more=bool(sections))
+    )
     facts_of_reading = [f"{printable(note.fact)}." for note in notes_of(survey.shop.baskets)]
+    gaps = _money_gaps(survey) + _season_gaps(survey) + [gap for section in every_section for gap in section.gaps]
     about = {
-        "What it does not show": _money_gaps(survey) + [gap for section in every_section for gap in section.gaps],
+        "What it does not show": gaps,
         "How the data was read": facts_of_reading + _fee_notes(survey),
         "How the figures were made": _method(survey, tables),
     }
@@ -45,7 +50,7 @@ def compose(survey: Survey, title: str | None) -> Report:
         facts=_facts(survey),
         lead=next(filter(None, (section.lead() for section in sections)), None),
         findings=findings,
-        verdict=_verdict(survey, has_findings=bool(findings), has_more=bool(sections or len(tables.rules.rows))),
+        verdict=verdict,
         sections=sections,
         products=tables.products,
         rules=tables.rules,
@@ -66,15 +71,17 @@ def _facts(survey: Survey) -> dict[str, str]:
     return facts
 
 
-def _verdict(survey: Survey, *, has_findings: bool, has_more: bool) -> str:
+def _verdict(survey: Survey, *, has_findings: bool) -> str:
     if has_findings:
         return (
-            "“By chance” is what would happen if products had nothing to do with each other, allowing for the fact "
-            "that big baskets hold more of everything. These findings are too strong for that. They show what was "
+            f"“By chance” is what would happen if products had nothing to do with each other, {_allowing(survey)}. "
+            "These findings are too strong for that, though up to one in twenty may be chance. They show what was "
             "bought, and not that one product sells another."
         )
-    if has_more:
-        return "No pair of products stands out from chance. The patterns below are weaker, or take three products."
+    return "No pair of products stands out from chance. The patterns below are weaker, or take three products."
+
+
+def _why_nothing(survey: Survey, *, has_more: bool) -> str:
     n_baskets, least = len(survey.shop.baskets), counted(survey.pairs.metadata.min_count, "basket")
     if len(survey.shop.fees) and not survey.shop.is_product.any():
         why = "They hold only charges, such as postage."
@@ -85,9 +92,22 @@ def _verdict(survey: Survey, *, has_findings: bool, has_more: bool) -> str:
     else:
         why = (
             f"Of the pairs of products that share {least} or more, none does so clearly more often than by chance, "
-            "given that big baskets hold more of everything."
+            f"{_allowing(survey)}."
         )
+    if has_more:
+        why += " What follows is about single products."
     return f"There is nothing to find in the {counted(n_baskets, 'basket')}. {why}"
+
+
+def _allowing(survey: Survey) -> str:
+    sizes = "given that big baskets hold more of everything"
+    return f"{sizes}, and that each product has its seasons" if survey.pairs.metadata.settings.dated else sizes
+
+
+def _season_gaps(survey: Survey) -> list[str]:
+    if survey.pairs.metadata.settings.dated:
+        return []
+    return ["Seasons: with no dates to go by, two products may seem tied only because they sell in the same weeks."]
 
 
 def _money_gaps(survey: Survey) -> list[str]:
@@ -112,9 +132,11 @@ def _method(survey: Survey, tables: LookUp) -> list[str]:
     method = [
         "A basket is one order or receipt. A product counts once in it, however many were bought.",
         f"A pair was tested if it is in at least {counted(survey.pairs.metadata.min_count, 'basket')}. It is beyond "
-        f"chance if it beats baskets of the same sizes so clearly that the risk of even one fluke among all pairs is "
-        f"{ALPHA:.0%} at most. Where customers are known, one who repeats an order does not make a pattern alone.",
+        "chance if it beats like baskets so clearly that, of all the pairs that do, at most one in twenty is expected "
+        "to be a fluke. Where customers are known, one who repeats an order does not make a pattern alone.",
     ]
+    if survey.pairs.metadata.settings.dated:
+        method.append("Like baskets are of the same size and the same weeks. What happened on one day is no pattern.")
     if len(baskets) > baskets.sets.size:
         method.append("Each row of the data counts as many baskets as its weight says.")
     if survey.sales is not None and len(survey.shop.fees):

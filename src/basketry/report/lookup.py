@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from basketry._util.sorting import ranks_within
-from basketry.mining.rules import search_rules
+from basketry.mining.rule_request import RuleRequest
 from basketry.mining.thresholds import Threshold
+from basketry.mining.top import answer
 from basketry.patterns.metadata import SearchSettings
 from basketry.patterns.pairs import pair_codes
 from basketry.patterns.rule_table import RuleTable
@@ -42,7 +43,7 @@ def look_up(survey: Survey) -> LookUp:
     ]
     intro = (
         "“How often” is the share of the baskets with the first that also held the second, so it differs when a pair "
-        "is turned round. “Times as often” sets that against chance. Every row is beyond chance."
+        "is turned round. “Times as often” sets that against chance. Up to one row in twenty may be chance."
     )
     products = _product_table(survey.products.with_columns(n_rules=n_rules))
     return LookUp(products, Table("rules", "What goes with what", rows, columns, intro), triples.metadata.min_count)
@@ -69,8 +70,8 @@ def _triples(survey: Survey) -> RuleTable:
     top, min_confidence = (None, TRIPLE_CONFIDENCE) if survey.is_count_given else (3 * _MOST_TRIPLES, 0)
     threshold = Threshold(min_count=survey.pairs.metadata.min_count, top=top)
     settings = SearchSettings(min_len=3, max_len=3, min_confidence=min_confidence)
-    rules = search_rules(survey.shop.baskets, threshold, settings, survey.shop.resources)
-    return significant(where(rules, rules.numbers("confidence") >= TRIPLE_CONFIDENCE), ALPHA)
+    rules = answer(RuleRequest.for_analysis(survey.shop.baskets, settings, survey.shop.resources), threshold)
+    return significant(where(rules, rules.numbers("confidence") >= TRIPLE_CONFIDENCE), ALPHA, "fdr")
 
 
 def _best_partners(pairs: RuleTable) -> RuleTable:

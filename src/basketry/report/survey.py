@@ -6,16 +6,17 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from basketry.analysis.pairs import least_count, pair_rules
+from basketry.analysis.pairs import pair_rules
 from basketry.analysis.shop import Shop
 from basketry.data.basket_data import BasketData, with_catalogue
 from basketry.data.catalogue import COLUMN_LEVEL, Catalogue
 from basketry.data.money import currencies_of, sales_by_item
-from basketry.mining.thresholds import Threshold
+from basketry.mining.thresholds import Threshold, least_count
 from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.significance import significant
 from basketry.report.wording import Currency, shortened, span, strong
 
+#: The share of the findings that may be chance.
 ALPHA = 0.05
 #: With fewer baskets than this, only the strongest patterns can be told from chance, and pairs are tried from two.
 FEW_BASKETS = 200
@@ -57,7 +58,7 @@ class Survey:
 def survey_of(shop: Shop, threshold: Threshold, currency: str | None) -> Survey:
     products, n_baskets, visits = _products(shop), len(shop.baskets), shop.visits
     given_count = threshold.count(n_baskets) if threshold.is_fixed else None
-    floor = given_count or (2 if n_baskets < FEW_BASKETS else least_count(shop.baskets))
+    floor = given_count or (2 if n_baskets < FEW_BASKETS else least_count(n_baskets))
     resources = shop.resources
     if given_count is None:  # Otherwise a refusal may come, and it must name the user's own limit.
         resources = resources.within(resources.max_bytes * _STEP_SHARE)
@@ -67,7 +68,7 @@ def survey_of(shop: Shop, threshold: Threshold, currency: str | None) -> Survey:
         shop=replace(shop, baskets=baskets, resources=resources),
         is_count_given=given_count is not None,
         least_count=floor,
-        pairs=significant(pairs, ALPHA),
+        pairs=significant(pairs, ALPHA, "fdr"),
         n_pairs_tested=len(pairs) // 2,
         products=products,
         names=_names(products),

@@ -8,7 +8,7 @@ from basketry.engine.arrays.sets import Array, Sets
 from basketry.patterns.metadata import MiningMetadata
 
 #: Columns whose values lie between 0 and 1, or are NaN.
-_SHARES = ("simpler_confidence", "independence_p", "adjusted_p")
+_SHARES = ("simpler_confidence", "independence_p", "adjusted_p", "unadjusted_independence_p", "unadjusted_p")
 
 
 def first_impossibility(metadata: MiningMetadata, sets: Mapping[str, Sets], numbers: Mapping[str, Array]) -> str | None:

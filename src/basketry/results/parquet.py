@@ -20,6 +20,7 @@ from basketry.data.stored_catalogue import catalogue_columns, catalogue_header, 
 from basketry.engine.arrays.sets import Array, Sets, offsets_of
 from basketry.engine.sequences.histories import StepLists
 from basketry.errors import InputError
+from basketry.patterns.corrections import corrections_by_length
 from basketry.patterns.metadata import MiningMetadata, SearchSettings
 from basketry.patterns.sequence_table import SequenceSettings
 from basketry.results.consistency import first_impossibility
@@ -91,7 +92,7 @@ def read(path: PathLike) -> Stored:
         fault = first_impossibility(stored.metadata, stored.sets, stored.numbers)
     if fault:
         raise InputError(f"{name} is damaged, or has been edited since it was saved: {fault}.")
-    return stored
+    return _with_unadjusted_p(stored) if header["format"] < 3 and stored.noun == "rule" else stored
 
 
 def is_saved_result(path: PathLike) -> bool:
@@ -186,3 +187,14 @@ def _from_format_1(header: dict[str, Any], table: pa.Table) -> tuple[dict[str, A
     new_names = {name: "independence_p" if name == "adjusted_p" else name for name in table.column_names}
     numbers = {new_names[name]: dtype for name, dtype in header["numbers"].items()}
     return header | {"numbers": numbers, "notes": [], "levels": [], "bins": {}}, table.rename_columns(new_names)
+
+
+def _with_unadjusted_p(stored: Stored) -> Stored:
+    """Before format 3, rules have only their corrected p-values. One that reached 1 has lost what it was."""
+    lengths = sum(sets.lengths() for sets in stored.sets.values())
+    corrections = corrections_by_length(stored.metadata, int(np.max(lengths, initial=1)))[lengths]
+    numbers = dict(stored.numbers)
+    for name, unadjusted in [("independence_p", "unadjusted_independence_p"), ("adjusted_p", "unadjusted_p")]:
+        if name in numbers:
+            numbers[unadjusted] = np.where(numbers[name] < 1, numbers[name] / corrections, 1)
+    return stored._replace(numbers=numbers)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 import polars as pl
 
-from basketry._util.validation import check_between
 from basketry.data.basket_data import BasketData
 from basketry.errors import SettingError
 from basketry.patterns import rescoring, significance
+from basketry.patterns.metadata import Correction
 from basketry.patterns.rows import Rule
 from basketry.patterns.rule_columns import columns_with
 from basketry.patterns.rule_index import RuleIndex
@@ -102,17 +102,24 @@ class Rules(SetPatterns[RuleTable, Rule]):
         is_redundant = self._table.numbers("simpler_confidence") >= self._table.numbers("confidence")
         return self._take(np.flatnonzero(~is_redundant))
 
-    def significant(self, alpha: float = 0.05, baseline: Literal["size", "independence"] = "size") -> Self:
-        """The rules that chance, basket size and a few regular customers cannot explain, most surprising first.
+    def significant(
+        self,
+        alpha: float = 0.05,
+        baseline: Literal["size", "independence"] = "size",
+        *,
+        correction: Correction = "familywise",
+    ) -> Self:
+        """The rules that chance, basket size, the calendar and a few regulars cannot explain, most surprising first.
 
-        A rule must beat what baskets of the same sizes would give, and so must each item of its antecedent, given
-        the others. The tests are corrected for all the rules that the search could have found, or after `rescore`
-        for those that were rescored. Rules with no baskets behind them get the textbook test, with a warning.
+        A rule must beat what baskets of the same sizes and weeks would give, and so must each item of its antecedent,
+        given the others. The tests are corrected for all the rules that the search could have found, or after
+        `rescore` for those that were rescored. Rules with no baskets behind them get the textbook test, with a warning.
 
         Args:
-            alpha: The chance that any false rule passes.
+            alpha: The chance that any false rule passes, or with "fdr" the share of those that pass that may be false.
             baseline: "independence" is the textbook test alone, which large baskets pass for nearly any rule. The
                 rules then keep their order and their columns.
+            correction: "familywise", or "fdr" for Benjamini and Hochberg's, which passes about twice as many.
 
         Returns:
             Rules that sort by `surprise`, and have `adjusted_lift` among their usual columns.
@@ -123,10 +130,12 @@ class Rules(SetPatterns[RuleTable, Rule]):
             >>> len(rules.significant()) < len(rules.significant(baseline="independence")) < len(rules)
             True
         """
-        check_between("alpha", alpha, 0, 1)
+        significance.check_test(alpha, correction)
         if baseline not in ("size", "independence"):
             raise SettingError(f'baseline must be "size" or "independence", not {baseline!r}.')
-        return type(self)(significance.significant(self._table, alpha, baseline))
+        if baseline == "independence":
+            return type(self)(significance.beyond_independence(self._table, alpha, correction))
+        return type(self)(significance.significant(self._table, alpha, correction))
 
     def rescore(self, baskets: Any) -> Self:
         """The same rules, in the same order, counted on other baskets. Those that never apply stay.

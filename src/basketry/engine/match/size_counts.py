@@ -1,4 +1,4 @@
-"""Counting the baskets that hold each of many itemsets, by basket size and by customer.
+"""Counting the baskets that hold each of many itemsets, by basket size.
 
 Itemsets are grouped by their rarest item, and each group is counted in that item's baskets alone, 64 at a time as
 one bit each. The time therefore follows the pairs of items in the baskets, and not itemsets times baskets.
@@ -16,24 +16,7 @@ from basketry.engine.runtime.jit import ONE, ZERO, kernel, signed, step, unsigne
 from basketry.engine.runtime.threads import in_threads, spans
 
 #: What the counting needs to know of a basket.
-BASKET = np.dtype(
-    [
-        ("weight", np.float64),
-        ("customer_total", np.float64),  # the baskets that its customer has; 1 where the customer is unknown
-        ("customer", np.int32),  # -1 where unknown
-        ("size_class", np.uint32),
-    ]
-)
-
-#: How the baskets that hold an itemset are spread over customers. A customer has k of them, among n baskets.
-SPREAD = np.dtype(
-    [
-        ("sum_k_squared", np.float64),
-        ("sum_k_n", np.float64),
-        ("k", np.float64),  # of the customer being counted
-        ("customer", np.int64),
-    ]
-)
+BASKET = np.dtype([("weight", np.int64), ("size_class", np.uint64)])
 
 #: One call of the kernel visits about this many baskets and itemsets, which takes some milliseconds.
 _VISITS_PER_CALL = 1 << 16
@@ -42,16 +25,15 @@ _SEGMENT_ELEMENTS, _SEGMENT_ELEMENTS_PER_RANK = 1 << 18, 16
 
 
 class SizedBaskets(NamedTuple):
-    """Baskets with their sizes and customers."""
+    """Baskets with their sizes."""
 
     sets: Sets
-    order: Array  # int64: the rows of `sets` that count, with each customer's next to each other
-    facts: Array  # of BASKET, for each row in `order`
+    facts: Array  # of BASKET, by row
     item_counts: Array  # by code; it only decides which item of an itemset is the rarest
 
 
 class _Index(NamedTuple):
-    """The baskets, cut down to the items in use. Items are ranks, commonest first, and a row is a place in `order`."""
+    """The baskets, cut down to the items in use. Items are ranks, commonest first."""
 
     starts: Array  # int64, by row: where its items begin in `ranks`
     ranks: Array  # uint32, ascending within a row
@@ -68,20 +50,16 @@ class _Block(NamedTuple):
     facts: Array
 
 
-class SizeCounts(NamedTuple):
-    """For each itemset, the baskets that hold it."""
-
-    up_to_class: Array  # (itemsets, size classes): those of that class or a smaller one
-    spread: Array  # of SPREAD
-
-
 def bytes_per_itemset(n_classes: int) -> int:
     """What `count_by_size` takes for one itemset: its counts, and about 64 bytes for its items and its places."""
-    return 4 * n_classes + SPREAD.itemsize + 64
+    return 4 * n_classes + 64
 
 
-def count_by_size(baskets: SizedBaskets, itemsets: Sets, n_classes: int, n_threads: int) -> SizeCounts:
-    """Count some itemsets, of which the last, and only the last, is the empty one."""
+def count_by_size(baskets: SizedBaskets, itemsets: Sets, n_classes: int, n_threads: int) -> Array:
+    """By (itemset, class of size), the baskets of that class or a smaller one that hold it.
+
+    The last itemset, and only the last, is the empty one.
+    """
     used = np.flatnonzero(np.bincount(itemsets.codes, minlength=len(baskets.item_counts)))
     ranked = used[np.argsort(-baskets.item_counts[used], kind="stable")]
     rank_of = ranks_of(ranked, len(baskets.item_counts))
@@ -91,27 +69,26 @@ def count_by_size(baskets: SizedBaskets, itemsets: Sets, n_classes: int, n_threa
     rarest = np.maximum.reduceat(ranks.codes, ranks.offsets[:-1])
     groups = Sets.from_lengths(np.bincount(rarest, minlength=len(ranked)), stable_order(rarest))
 
-    of_all = np.cumsum(np.bincount(baskets.facts["size_class"], baskets.facts["weight"], n_classes))
+    of_all = np.cumsum(np.bincount(baskets.facts["size_class"].view(np.int64), baskets.facts["weight"], n_classes))
     up_to_class = np.zeros((itemsets.size, n_classes), np.uint32 if of_all[-1] < 2**32 else np.int64)
-    counts = SizeCounts(up_to_class, np.zeros(itemsets.size, SPREAD))
     up_to_class[-1] = of_all
 
     def count(span: Array) -> None:
         block = _Block(np.zeros(len(ranked), np.uint64), np.empty(64, np.int64), np.empty(64, BASKET))
-        _count_groups(ranks, groups, span[0], span[1], index, block, counts)
+        _count_groups(ranks, groups, span[0], span[1], index, block, up_to_class)
 
     n_rows = np.diff(index.rows_start).sum(axis=0)
     visits = offsets_of(n_rows * (1 + groups.lengths() // 64))
     cuts = np.append(np.unique(visits[:-1] // _VISITS_PER_CALL, return_index=True)[1], len(ranked))
     in_threads(count, np.column_stack([cuts[:-1], cuts[1:]]), n_threads)
-    return counts
+    return up_to_class
 
 
 def _index(baskets: SizedBaskets, rank_of: Array, n_ranks: int, n_threads: int) -> _Index:
     """Each segment of rows has room for all its items. The part that unused items would take is never touched."""
-    n_rows, n_elements = len(baskets.order), len(baskets.sets.codes)
+    n_rows, n_elements = baskets.sets.size, len(baskets.sets.codes)
     n_segments = n_elements // max(_SEGMENT_ELEMENTS, _SEGMENT_ELEMENTS_PER_RANK * n_ranks) + 1
-    segments, places = spans(n_rows, n_rows // n_segments + 1), offsets_of(baskets.sets.lengths()[baskets.order])
+    segments, places = spans(n_rows, n_rows // n_segments + 1), baskets.sets.offsets
     ranks, rows = (np.empty(n_elements + 1, np.uint32) for _ in range(2))
     index = _Index(
         np.empty(n_rows, np.int64), ranks, rows, np.zeros((len(segments), n_ranks + 1), np.int64), baskets.facts
@@ -120,7 +97,7 @@ def _index(baskets: SizedBaskets, rank_of: Array, n_ranks: int, n_threads: int) 
     def fill(segment: int) -> None:
         start, stop = segments[segment]
         kept = Sets(np.zeros(stop - start + 1, np.int64), np.empty(places[stop] - places[start] + 1, np.uint32))
-        _keep_ranks(baskets.sets, baskets.order[start:stop], rank_of, kept)
+        _keep_ranks(baskets.sets, start, stop, rank_of, kept)
         _sort_segment(kept, start, places[start], index, index.rows_start[segment])
 
     in_threads(fill, range(len(segments)), n_threads)
@@ -128,18 +105,14 @@ def _index(baskets: SizedBaskets, rank_of: Array, n_ranks: int, n_threads: int) 
 
 
 @kernel
-def _keep_ranks(sets: Sets, rows: Array, rank_of: Array, kept: Sets) -> None:
+def _keep_ranks(sets: Sets, start: int, stop: int, rank_of: Array, kept: Sets) -> None:
     """Copy some rows, as the ranks of those of their items that have one."""
     n_kept = ZERO
-    for first in range(0, len(rows), 64):
-        for row in rows[first : first + 64]:  # Touching many rows first lets the processor fetch them at once.
-            if sets.offsets[row] < len(sets.codes):
-                kept.codes[n_kept] += sets.codes[unsigned(sets.offsets[row])]
-        for position in range(first, min(first + 64, len(rows))):
-            for code in items_of(sets, rows[position]):
-                kept.codes[n_kept] = rank_of[code]
-                n_kept += unsigned(rank_of[code] != DROPPED)
-            kept.offsets[position + 1] = n_kept
+    for row in range(start, stop):
+        for code in items_of(sets, row):
+            kept.codes[n_kept] = rank_of[code]
+            n_kept += unsigned(rank_of[code] != DROPPED)
+        kept.offsets[row - start + 1] = n_kept
 
 
 @kernel
@@ -164,7 +137,7 @@ def _sort_segment(kept: Sets, first_row: int, place: int, index: _Index, rows_st
 
 @kernel
 def _count_groups(
-    itemsets: Sets, groups: Sets, start: int, stop: int, index: _Index, block: _Block, counts: SizeCounts
+    itemsets: Sets, groups: Sets, start: int, stop: int, index: _Index, block: _Block, up_to_class: Array
 ) -> None:
     """Count the itemsets whose rarest item has a rank from `start` up to `stop`."""
     for rank in range(start, stop):
@@ -175,18 +148,18 @@ def _count_groups(
                 block.starts[n_gathered], block.facts[n_gathered] = index.starts[row], index.facts[row]
                 n_gathered += 1
                 if n_gathered == 64:
-                    _count_block(itemsets, group, rank, n_gathered, index, block, counts)
+                    _count_block(itemsets, group, rank, n_gathered, index, block, up_to_class)
                     n_gathered = 0
         if n_gathered:
-            _count_block(itemsets, group, rank, n_gathered, index, block, counts)
+            _count_block(itemsets, group, rank, n_gathered, index, block, up_to_class)
         for itemset in group:
-            for size_class in range(1, counts.up_to_class.shape[1]):
-                counts.up_to_class[itemset, size_class] += counts.up_to_class[itemset, size_class - 1]
+            for size_class in range(1, up_to_class.shape[1]):
+                up_to_class[itemset, size_class] += up_to_class[itemset, size_class - 1]
 
 
 @step
 def _count_block(
-    itemsets: Sets, group: Array, rank: int, n_baskets: int, index: _Index, block: _Block, counts: SizeCounts
+    itemsets: Sets, group: Array, rank: int, n_baskets: int, index: _Index, block: _Block, up_to_class: Array
 ) -> None:
     if len(group) > 1 or (len(group) == 1 and len(items_of(itemsets, group[0])) > 1):
         _mark_block(itemsets, group, rank, n_baskets, index.ranks, block)
@@ -196,7 +169,8 @@ def _count_block(
         for element in range(unsigned(itemsets.offsets[itemset]), unsigned(itemsets.offsets[itemset + ONE])):
             holding &= block.bits[itemsets.codes[element]]
         while holding:
-            _add_basket(counts, itemset, block.facts, lowest_bit(holding))
+            basket = block.facts[lowest_bit(holding)]
+            up_to_class[itemset, basket.size_class] += basket.weight
             holding &= holding - ONE
 
 
@@ -217,14 +191,3 @@ def _mark_block(itemsets: Sets, group: Array, rank: int, n_baskets: int, ranks: 
         while signed(ranks[element]) != rank:
             block.bits[ranks[element]] |= ONE << unsigned(basket)
             element += ONE
-
-
-@step
-def _add_basket(counts: SizeCounts, itemset: int, facts: Array, row: int) -> None:
-    """A row with no customer stands for as many separate customers as its weight."""
-    basket, spread = facts[row], counts.spread[itemset]
-    counts.up_to_class[itemset, basket.size_class] += signed(basket.weight)
-    earlier = spread.k if spread.customer == basket.customer else 0.0
-    spread.sum_k_squared += basket.weight * (2 * earlier + basket.weight if basket.customer >= 0 else 1.0)
-    spread.sum_k_n += basket.weight * basket.customer_total
-    spread.k, spread.customer = earlier + basket.weight, basket.customer

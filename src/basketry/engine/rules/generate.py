@@ -45,7 +45,7 @@ class RuleRows(NamedTuple):
     def allocate(cls, size: int) -> "RuleRows":
         return cls(*(np.empty(size, np.uint32) for _ in cls._fields))
 
-    def take(self, rules: Array) -> "RuleRows":
+    def take(self, rules: Array | slice) -> "RuleRows":
         return RuleRows(*(rows[rules] for rows in self))
 
 

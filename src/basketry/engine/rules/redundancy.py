@@ -39,11 +39,11 @@ def best_simpler_confidence(lattice: Lattice, rules: RuleRows, n_threads: int) -
     return best
 
 
-def adjusted_p(lattice: Lattice, rules: RuleRows, corrections: Array, n_threads: int) -> Array:
-    """For each rule, the worst p of its tests times the correction for its length, capped at 1."""
+def independence_tests(lattice: Lattice, rules: RuleRows, limits: Array, n_threads: int) -> Array:
+    """For each rule, the worst p of its Fisher tests, or 1 if that is above the limit for its length."""
     p_values = np.empty(len(rules.itemsets))
     in_threads(
-        lambda span: _test_rules(lattice, rules, corrections, *span, np.empty(2, _VISIT), p_values),
+        lambda span: _test_rules(lattice, rules, limits, *span, np.empty(2, _VISIT), p_values),
         spans(len(p_values), _RULES_PER_CALL),
         n_threads,
     )
@@ -95,21 +95,21 @@ def _search_simpler(
 
 @kernel
 def _test_rules(
-    lattice: Lattice, rules: RuleRows, corrections: Array, start: int, stop: int, visits: Array, p_values: Array
+    lattice: Lattice, rules: RuleRows, limits: Array, start: int, stop: int, visits: Array, p_values: Array
 ) -> None:
     """Test each rule against each rule with one item less, and against independence."""
     counts, offsets, visit = lattice.counts, lattice.sets.offsets, visits[0]
     for rule in range(start, stop):
         _begin_visit(lattice, visit, signed(rules.itemsets[rule]), signed(rules.antecedents[rule]))
-        correction = corrections[offsets[visit.itemset + 1] - offsets[visit.itemset]]
+        limit = limits[offsets[visit.itemset + 1] - offsets[visit.itemset]]
         worst, is_last = 0.0, False
-        while worst * correction < 1 and not is_last:
+        while worst <= limit and not is_last:
             itemset, antecedent = _drop_next_item(lattice, visit)
             if itemset < 0:
                 itemset, antecedent = signed(rules.consequents[rule]), len(counts) - 1
             is_last = antecedent == len(counts) - 1
             p_value = fisher_p(
-                counts[visit.itemset], counts[visit.antecedent], counts[itemset], counts[antecedent], 1 / correction
+                counts[visit.itemset], counts[visit.antecedent], counts[itemset], counts[antecedent], limit
             )
             worst = max(worst, p_value)
-        p_values[rule] = min(1.0, worst * correction)
+        p_values[rule] = worst if worst <= limit else 1.0

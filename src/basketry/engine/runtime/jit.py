@@ -73,10 +73,15 @@ def kernel_with_gil(function: Function) -> Function:
     return kernel(function, nogil=False)
 
 
-def step(function: Function) -> Function:
+def step(function: Function, **more: Any) -> Function:
     """Compile a function that only kernels call. It becomes part of each of them."""
     options = {"no_cpython_wrapper": True, "forceinline": True, "pipeline_class": _StepCompiler}
-    return numba.njit(**options, **_OPTIONS)(function)
+    return numba.njit(**options, **more, **_OPTIONS)(function)
+
+
+def reordering_step(function: Function) -> Function:
+    """A `step` whose sums of floats may be added in any order, which lets them be vectorised."""
+    return step(function, fastmath={"reassoc", "contract"})
 
 
 def view(function: Function) -> Function:

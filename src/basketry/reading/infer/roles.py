@@ -121,7 +121,7 @@ def _of_details(schema: TableSchema, options: ReadOptions) -> None:
     schema.status = _holding(schema, lambda c: not isinstance(c[0], dict | list), "status", "cancelled", "cancelled at")
     if options.customer is None and needs != "items":
         schema.customer = _choose(schema, schema.named("customer"), "customer")
-    if options.time is None and needs == "all" and not schema.time:
+    if options.time is None and needs != "items" and not schema.time:
         schema.time = _choose(schema, schema.named("date"), "time") + _choose(schema, schema.named("clock"), "time")
 
 

@@ -19,6 +19,8 @@ class Section(abc.ABC):
     key: ClassVar[str]
     short_title: ClassVar[str]
     template: ClassVar[str] = "tables.html"  # what draws it on the page
+    #: Whether it ties products to each other. A report with no such section says that there is nothing to find.
+    shows_ties: ClassVar[bool] = True
 
     def __init__(self, survey: Survey) -> None:
         self.survey = survey

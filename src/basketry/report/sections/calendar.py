@@ -37,6 +37,7 @@ _CYCLES = [
 
 class Calendar(Section):
     key, short_title, template = "calendar", "Calendar", "calendar.html"
+    shows_ties = False
 
     def compute(self) -> list[Table]:
         return list(map(self._table, _CYCLES))

@@ -15,6 +15,7 @@ from basketry.data.relabelling import at_level
 from basketry.patterns.affinities import first_items, square_of
 from basketry.patterns.pairs import once_each, pair_codes
 from basketry.patterns.rule_table import involves
+from basketry.patterns.significance import passes
 from basketry.patterns.table import where
 from basketry.report.category_map import CategoryMap, add_map_sheet, category_map
 from basketry.report.model import EXPECTED, TIMES_AS_OFTEN, TOGETHER, Column, Finding, Table
@@ -70,7 +71,7 @@ class Categories(Section):
         is_category[fees_of(baskets)] = False
         pairs = pair_rules(baskets, self.survey.shop.resources, None, floor=1)
         pairs = where(pairs, ~involves(pairs, np.flatnonzero(~is_category)))
-        is_real = (pairs.numbers("adjusted_p") <= ALPHA) & (pairs.counts >= self.survey.least_count)
+        is_real = passes(pairs, ALPHA, "fdr") & (pairs.counts >= self.survey.least_count)
         rows = once_each(pairs, np.lexsort((-pairs.numbers("surprise"), ~is_real)))
         pairs, is_real = pairs.take(rows), is_real[rows]
         codes, lifts = np.column_stack(pair_codes(pairs)), pairs.numbers("adjusted_lift")

@@ -1,4 +1,4 @@
-"""Joining the rules that were mined for each value of a target, each at a count of its own, into one result."""
+"""Joining rules that were mined in parts, each at a count of its own, into one result."""
 
 import dataclasses
 
@@ -14,10 +14,12 @@ from basketry.patterns.rule_table import RuleTable
 def joined_rules(parts: list[RuleTable], metadata: MiningMetadata) -> RuleTable:
     """All the rules of some searches of the same baskets, in one lattice.
 
-    The result has the lowest count and the highest length limit of the parts that have rules. So `significant`
+    The result has the lowest count of the parts that have rules, and the highest length limit. So `significant`
     corrects for a search that covers them all, and its summary says that the count is the lowest of several.
     """
+    limits = [part.metadata.settings.max_len or 0 for part in parts]
     parts = [part for part in parts if len(part)] or [min(parts, key=lambda part: part.metadata.min_count)]
+    counts_differ = len({part.metadata.min_count for part in parts}) > 1
     own_sets, own_counts, own_rows = zip(*map(_frequent_part, parts), strict=True)
     sets, new_rows = distinct_sets(Sets.concat(own_sets))
     counts = np.empty(sets.size, np.int64)
@@ -26,8 +28,7 @@ def joined_rules(parts: list[RuleTable], metadata: MiningMetadata) -> RuleTable:
     rows = np.concatenate([new_rows[start + rows] for start, rows in zip(starts, own_rows, strict=True)], axis=1)
     lattice = Lattice.of(sets, counts, link_subsets(sets, parts[0].resources.n_threads), metadata.n_baskets)
 
-    limits = [part.metadata.settings.max_len or 0 for part in parts]
-    metadata = metadata.with_settings(max_len=max(limits) if all(limits) else None, per_value=True)
+    metadata = metadata.with_settings(max_len=max(limits) if all(limits) else None, per_value=counts_differ)
     metadata = dataclasses.replace(metadata, min_count=min(part.metadata.min_count for part in parts))
     return RuleTable.in_lattice(lattice, RuleRows(*rows), metadata, parts[0].baseline, parts[0].resources)
 
