@@ -172,18 +172,23 @@ def upper_tail(seen, mean, variance):
     return 1 if is_slight else special.gammainc(variance + excess, variance)
 
 
+def size_shares(baskets, consequent):
+    """For each basket, the share that hold a consequent among those of its size, which is one less where they do."""
+    held = [set(consequent) <= set(basket) for basket in baskets]
+    sizes = [len(basket) - holds for basket, holds in zip(baskets, held, strict=True)]
+    shares = {size: np.mean(np.array(held)[np.equal(sizes, size)]) for size in set(sizes)}
+    return [shares[size] for size in sizes]
+
+
 def seasonal_factor(baskets, periods, antecedent, consequent):
     """How many times likelier the periods make a consequent in the baskets with an antecedent."""
-    by_size = {size: [basket for basket in baskets if len(basket) == size] for size in set(map(len, baskets))}
-    shares = {size: count(own, consequent) / len(own) for size, own in by_size.items()}
+    shares = size_shares(baskets, consequent)
     seen, expected = dict.fromkeys(periods, 0), dict.fromkeys(periods, 0)
-    for basket, period in zip(baskets, periods, strict=True):
+    for basket, period, share in zip(baskets, periods, shares, strict=True):
         seen[period] += set(consequent) <= set(basket)
-        expected[period] += shares[len(basket)]
+        expected[period] += share
     terms = [(seen[period] - mean) ** 2 / mean for period, mean in expected.items() if mean]
     variance = max(0, (sum(terms) - (len(terms) - 1)) / sum(expected.values()))
     factors = {period: (1 + variance * seen[period]) / (1 + variance * expected[period]) for period in seen}
-    own = [
-        (shares[len(basket)], at) for basket, at in zip(baskets, periods, strict=True) if set(antecedent) <= set(basket)
-    ]
+    own = [row[1:] for row in zip(baskets, shares, periods, strict=True) if set(antecedent) <= set(row[0])]
     return sum(min(1, share * factors[period]) for share, period in own) / sum(share for share, _ in own)

@@ -166,7 +166,7 @@ def test_every_priced_bundle_has_its_sales():
 
     opened = open_shop(lines().with_columns(price=2.0), keep_fees=True)
     one_way = bk.mine_rules(opened.baskets, min_count=5, max_len=2, antecedent="Brie", consequent="Wine")
-    assert choose_bundles(opened, one_way._table, 1)["together", "sales_together"].rows() == [(400, 1600)]
+    assert choose_bundles(opened, one_way._table, 1, 0.05)["together", "sales_together"].rows() == [(400, 1600)]
 
 
 def test_every_bundle_of_a_supermarket_has_its_sales(journey):

@@ -67,12 +67,13 @@ def test_rules_with_options(run, sample):
         "rules", sample, "--consequent", "jam", "--significant", "--measures", "phi,cosine", "--by", "lift", "--ids"
     )
     wanted = (
-        bk.mine_rules(sample, consequent="jam").significant().top(None, "lift").to_polars(["phi", "cosine"], ids=True)
+        bk.mine_rules(sample, consequent="jam", significant=True).top(None, "lift").to_polars(["phi", "cosine"], ids=True)
     )
     found = table(printed.out)
     assert found.columns == wanted.columns
     assert list(map(json.loads, found["antecedent"])) == wanted["antecedent"].to_list() != []
-    assert "chosen for --top 1000" in printed.err
+    assert "--min-count 5" in printed.err
+    assert "chosen for --top 1000" in run("rules", sample).err
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])

@@ -69,7 +69,8 @@ def test_colour_keys_have_round_ticks_and_bars_are_labelled_like_their_axis():
 @pytest.mark.parametrize("kind", ["bars", "scatter", "network", "heatmap"])
 def test_plots_draw_the_best_and_say_so(kind):
     chance = random.Random(0)
-    rules = bk.mine_rules([chance.sample(range(60), 12) for _ in range(300)], min_count=4)
+    baskets = [chance.sample(range(30), 6) for _ in range(300)]
+    rules = bk.mine_rules([basket + [item + 30 for item in basket] for basket in baskets], min_count=4, max_len=2)
     figure = rules.plot(kind, n=7)
     assert figure.layout.title.subtitle.text.startswith("The top 7 of ")
     drawn = {"network": lines_of(figure), "heatmap": getattr(figure.data[0], "z", None)}.get(kind, figure.data[0].x)
@@ -94,3 +95,14 @@ def test_the_plot_of_a_tree():
     assert header.text == ("&lt;a&gt;: 3", "b: 2")
     assert nodes.text == ("root", "&lt;a&gt;: 3", "b: 1", "b: 1")
     assert links.x.count(None) == 3
+
+
+def test_plots_of_pairs_go_by_the_false_discovery_rate():
+    noise = bk.mine_rules(oracle.trips(0, 2000), min_count=5, max_len=2)
+    assert lines_of(noise.plot("network")) == []
+    assert "stands out from chance" in noise.plot("network").layout.title.subtitle.text
+    assert "<b>" not in str(noise.plot("heatmap").data[0].text)
+    real = bk.mine_rules(two_kinds_of_trip(), min_count=5, max_len=2)
+    assert len(lines_of(real.plot("network"))) == 6
+    assert str(real.plot("heatmap").data[0].text).count("<b>") == 12
+    assert all("1 in 20 may be chance" in real.plot(kind).layout.title.subtitle.text for kind in ("network", "heatmap"))

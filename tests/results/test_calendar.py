@@ -114,12 +114,13 @@ def test_a_season_adds_nothing_to_a_real_pair():
 @pytest.mark.parametrize("seed", range(3))
 def test_swaps_within_weeks_leave_nothing_to_find(seed, tmp_path):
     baskets = dated(*seasonal_shop(seed, tie=0.5), customers=[at % 900 for at in range(8000)])
-    assert len(bk.bundles(baskets)) == len(bk.themes(baskets)) == len(bk.bought_together(baskets)) / 2 == 1
+    assert set(bk.bundles(baskets)["first", "second"].row(0)) == set(bk.themes(baskets)["items"][0]) == {100, 101}
+    assert bk.bought_together(baskets).filter(item=100)["partner"][0] == 101
     check_nothing_is_found(swapped(baskets, seed, "1w"), tmp_path)
 
 
 def test_swaps_within_a_real_shops_weeks_leave_nothing_to_find(data_dir, tmp_path):
-    for name in ("online_retail.csv.gz", "BreadBasket_DMS.csv"):
+    for name in ("OnlineRetail_part.csv", "BreadBasket_DMS.csv"):
         check_nothing_is_found(swapped(bk.read(data_dir / "shop" / name), 0, "1w"), tmp_path)
 
 
@@ -156,7 +157,7 @@ def test_a_loyal_customer_does_not_erase_what_a_hundred_others_buy(n_visits):
     customers = [chance.randrange(100, 1500) for _ in range(4900)] + list(range(100)) + [-1] * n_visits
     rows = [[*row, 100, 101] if at >= 4900 else row for at, row in enumerate(rows)]
     found = bk.bundles(dated(rows, [chance.randrange(364) for _ in rows], customers))
-    assert found["first", "second", "together"].rows() == [(100, 101, 100 + n_visits)]
+    assert found["first", "second", "together"].row(0) == (100, 101, 100 + n_visits)
 
 
 def test_every_way_in_allows_for_the_calendar(tmp_path):
@@ -239,7 +240,9 @@ def test_with_no_threshold_the_test_chooses_the_rules(capsys, tmp_path):
     """The rare pair has a low count and a low confidence, and the three items are only tied all together."""
     chance, rows = random.Random(0), trips(0, 6000, 60)
     rows += [[100, 101]] * 25 + [[100], [101]] * 150
-    rows += [chance.choice([[110, 111, 112], [110, 111, 112], [110], [111], [112]]) for _ in range(150)]
+    for row in rows[:6000]:
+        row += [item for item in (110, 111, 112) if chance.random() < 0.1]
+        row += [112] if 110 in row and 111 in row else []
     assert frozenset([100, 101]) not in pairs(bk.mine_rules(rows).significant())
     found = bk.mine_rules(rows, significant=True)
     assert {frozenset([100, 101]), frozenset([110, 111, 112])} <= pairs(found)

@@ -86,9 +86,8 @@ def test_the_size_tests_agree_with_a_walk_through_the_baskets(seed):
         held = collections.Counter(customer for row, customer in rows if {*left, *right} <= set(row))
         count, rate = held.total(), held.total() / len(rows)
         repeats = max(1, sum((held[who] - rate * n) ** 2 for who, n in totals.items()) / (count * (1 - rate)))
-        by_size = {size: [row for row in baskets if len(row) == size] for size in set(map(len, baskets))}
-        shares = {size: oracle.count(own, right) / len(own) for size, own in by_size.items()}
-        chances = [(who, shares[len(row)]) for row, who in rows if set(left) <= set(row)]
+        shares = zip(rows, oracle.size_shares(baskets, right), strict=True)
+        chances = [(who, share) for (row, who), share in shares if set(left) <= set(row)]
         misses = collections.defaultdict(lambda: 1)
         for who, share in chances:
             misses[who] *= 1 - share

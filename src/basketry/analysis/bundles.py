@@ -16,7 +16,7 @@ from basketry.data.money import baskets_with_two, is_fully_priced
 from basketry.data.names import are_variants, pair_categories
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.patterns.measures import wilson_interval
-from basketry.patterns.pairs import pair_codes, pair_surprise
+from basketry.patterns.pairs import hold_up, pair_codes, pair_surprise
 from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.significance import effective_counts
 
@@ -42,7 +42,7 @@ def bundles(
         baskets: Baskets, or anything that `read` takes.
         n: The most pairs to give.
         min_count: The least number of baskets that a pair must be in; by default, 5 or more.
-        alpha: The share of the significant pairs, among which these are chosen, that may be chance.
+        alpha: The share of the pairs that may be chance.
         across: A level of categories that the two products of a pair may not share.
         keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show products by id rather than by name.
@@ -70,10 +70,10 @@ def bundles(
     """
     check_whole("n", n, required=True)
     shop = open_shop(baskets, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
-    return choose_bundles(shop, real_pairs(shop, min_count, alpha, across), n, ids=ids)
+    return choose_bundles(shop, real_pairs(shop, min_count, alpha, across), n, alpha, ids=ids)
 
 
-def choose_bundles(shop: Shop, pairs: RuleTable, n: int, *, ids: bool = False) -> pl.DataFrame:
+def choose_bundles(shop: Shop, pairs: RuleTable, n: int, alpha: float, *, ids: bool = False) -> pl.DataFrame:
     """The table of `bundles`, from some significant pairs."""
     catalogue, (first, second) = shop.baskets.catalogue, pair_codes(pairs)
     n_first = pairs.numbers("antecedent_count")
@@ -92,7 +92,8 @@ def choose_bundles(shop: Shop, pairs: RuleTable, n: int, *, ids: bool = False) -
         least_confidence = wilson_interval(*effective_counts(pairs))[0]
         values["cautious_value"] = values["open_value"] * np.maximum(0, least_confidence - usual)
         keys.insert(0, -values["cautious_value"])
-    rows = _choose_apart(first, second, order_by(*keys), n)
+    rows = _choose_apart(first, second, order_by(*keys))
+    rows = rows[hold_up(pairs, rows, alpha)][:n]
     first, second = first[rows], second[rows]
     table = {
         "first": catalogue.column(first, ids=ids),
@@ -125,15 +126,13 @@ def bundle_notes(bundles: pl.DataFrame) -> list[str]:
     ]
 
 
-def _choose_apart(first: Array, second: Array, order: Array, n: int) -> Array:
-    """The first `n` pairs in an order that share no item with one that was taken before."""
+def _choose_apart(first: Array, second: Array, order: Array) -> Array:
+    """The pairs in an order that share no item with one that was taken before."""
     taken: list[int] = []
     used: set[int] = set()
-    for row in order:
-        if len(taken) == n:
-            break
-        if used.isdisjoint(items := (first[row], second[row])):
-            used.update(items)
+    for row, one, other in zip(order.tolist(), first[order].tolist(), second[order].tolist(), strict=True):
+        if one not in used and other not in used:
+            used.update((one, other))
             taken.append(row)
     return np.array(taken, np.int64)
 

@@ -32,7 +32,7 @@ def themes(
         data: Baskets, or anything that `read` takes. For themes of categories, pass `baskets.at_level(name)`.
         n: The most themes to give.
         min_count: The least number of baskets that a pair must be in to link its products; by default, 5 or more.
-        alpha: The share of those links that may be chance.
+        alpha: The share of the links, and of the themes, that may be chance.
         keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show products by id rather than by name.
         max_memory: Bytes, or a size such as "2 GB", that the pairs may take.
@@ -54,7 +54,7 @@ def themes(
     """
     check_whole("n", n, required=True)
     shop = open_shop(data, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
-    return theme_table(shop, find_themes(real_pairs(shop, min_count, alpha), n), ids=ids)
+    return theme_table(shop, find_themes(real_pairs(shop, min_count, alpha), alpha, n), ids=ids)
 
 
 def theme_table(shop: Shop, found: list[Theme], *, ids: bool = False) -> pl.DataFrame:

@@ -144,7 +144,7 @@ def tell_limits(findings: "pl.DataFrame", baskets: "Baskets", alpha: float) -> N
     from basketry.data.baskets import data_of
 
     if len(findings):
-        tell(f"Of the pairs that pass the tests, {may_be_chance(alpha)}.")
+        tell(f"Of these findings, {may_be_chance(alpha)}.")
     if len(findings) and not data_of(baskets).attributes.times:
         tell("Note: There are no dates, so seasons are not allowed for. If the data has them, name them with --time.")
 

@@ -64,7 +64,8 @@ class Baseline:
         rows = np.zeros(len(self.sizes), ROW)
         rows["weight"] = self.baskets.weights
         if self.sizes_matter(1)[0]:
-            rows["band"] = np.searchsorted(self._band_tops, np.arange(self._band_tops[-1] + 1))[self.sizes]
+            band_of = np.minimum(np.searchsorted(self._band_tops, np.arange(self._band_tops[-1] + 1)), 255)
+            rows["band"], rows["band_if_held"] = band_of[self.sizes], band_of[np.maximum(self.sizes - 1, 0)]
         days = np.empty(0, np.int32)
         if self.calendar is not None:
             days, rows["period"] = self.calendar

@@ -1,5 +1,6 @@
 """Themes: the communities in a graph of pairs."""
 
+import itertools
 from typing import NamedTuple
 
 import networkx as nx
@@ -7,7 +8,7 @@ import numpy as np
 
 from basketry.data.names import group_name
 from basketry.engine.arrays.sets import pair_keys
-from basketry.patterns.pairs import pair_codes, pair_surprise
+from basketry.patterns.pairs import hold_up, pair_codes, pair_surprise
 from basketry.patterns.rule_table import RuleTable
 
 #: Only this many of the most surprising pairs are links. Weaker ones would only blur the groups, and take time.
@@ -22,16 +23,20 @@ class Theme(NamedTuple):
     codes: list[int]  # the best connected first
 
 
-def find_themes(pairs: RuleTable, n: int | None = None) -> list[Theme]:
-    """The Louvain communities of some significant rules between two items, by the total surprise of their links."""
+def find_themes(pairs: RuleTable, alpha: float, n: int | None = None) -> list[Theme]:
+    """The Louvain communities of some significant rules between two items, by the total surprise of their links.
+
+    A share of `alpha` of them may be chance.
+    """
     graph = _strong_links(pairs)
     if not graph:
         return []
+    communities = [graph.subgraph(nodes) for nodes in nx.community.louvain_communities(graph, seed=0) if len(nodes) > 1]
+    p_values = pairs.numbers("unadjusted_p")
+    surest = [min((row for *_, row in links.edges(data="row")), key=p_values.__getitem__) for links in communities]
     groups = []  # For each community, the strength of its members by their codes, strongest first.
-    for community in nx.community.louvain_communities(graph, seed=0):
-        if len(community) > 1:
-            strengths = graph.subgraph(community).degree(weight="weight")
-            groups.append(dict(sorted(strengths, key=lambda member: (-member[1], member[0]))))
+    for community in itertools.compress(communities, hold_up(pairs, np.array(surest, np.int64), alpha)):
+        groups.append(dict(sorted(community.degree(weight="weight"), key=lambda member: (-member[1], member[0]))))
     groups.sort(key=lambda strengths: (-sum(strengths.values()), next(iter(strengths))))
     found: list[Theme] = []
     for strengths in groups[:n]:
@@ -50,5 +55,6 @@ def _strong_links(pairs: RuleTable) -> nx.Graph:
     strong = np.flatnonzero(surprise >= _LEAST_OF_BEST * best[ends].max(axis=1, initial=0))
     strong = strong[np.argsort(-surprise[strong], kind="stable")[:_MOST_LINKS]]
     graph = nx.Graph()
-    graph.add_weighted_edges_from(zip(*ends[strong].T.tolist(), surprise[strong].tolist(), strict=True))
+    for link in strong.tolist():
+        graph.add_edge(*ends[link].tolist(), weight=float(surprise[link]), row=rows[link])
     return graph

@@ -12,7 +12,7 @@ def corrections_by_length(metadata: MiningMetadata, longest: int) -> Array:
     """For each length of rule up to `longest`, the factor that its p-values are multiplied by."""
     settings = metadata.settings
     if settings.n_tested is not None:
-        return np.full(longest + 1, float(settings.n_tested))
+        return np.full(longest + 1, max(1.0, settings.n_tested))
     frequent = metadata.item_counts >= metadata.min_count
     may_precede, may_follow = (
         frequent & allowed_items(side, len(frequent)) for side in (settings.antecedent, settings.consequent)

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from basketry._util.statistics import benjamini_hochberg
 from basketry.engine.arrays.lattice import Lattice, with_subsets
 from basketry.engine.arrays.sets import Array, pair_keys
 from basketry.engine.rules.generate import RuleRows
 from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.set_table import SetTable
+from basketry.patterns.significance import corrections_of
 
 
 def pair_codes(pairs: RuleTable) -> tuple[Array, Array]:
@@ -37,3 +39,12 @@ def as_rules(pairs: SetTable) -> RuleTable:
     rows = RuleRows(np.arange(len(pairs), dtype=np.uint32), without_second, without_first)
     lattice = Lattice.of(sets_and_items, counts, links, metadata.n_baskets)
     return RuleTable.in_lattice(lattice, rows, metadata, pairs.baseline, pairs.resources)
+
+
+def hold_up(pairs: RuleTable, rows: Array, alpha: float) -> Array:
+    """Whether each of some significant pairs also passes at that false discovery rate among only these.
+
+    True pairs come in crowds and flukes alone, so flukes are commoner in a list with one row for each crowd.
+    """
+    n_pairs_tested = corrections_of(pairs)[rows] / 2
+    return benjamini_hochberg(pairs.numbers("unadjusted_p")[rows] * n_pairs_tested, 1) <= alpha

@@ -124,8 +124,8 @@ def note_texts(table: PatternTable, *, examples: bool) -> list[str]:
 
 def detached(table: Table) -> Table:
     """The patterns as they are saved and pickled."""
-    metadata = replace(table.metadata, notes=note_texts(table, examples=False))
-    return replace(table.without_baskets(), metadata=metadata, resources=table.resources.quiet())
+    notes, table = note_texts(table, examples=False), table.without_baskets()
+    return replace(table, metadata=replace(table.metadata, notes=notes), resources=table.resources.quiet())
 
 
 def search_summary(table: PatternTable, noun: str) -> str:

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from basketry.engine.arrays.sets import Array
 from basketry.patterns.communities import Theme, find_themes
 from basketry.plots import colours, style
-from basketry.plots.ranked_pairs import RankedPairs
+from basketry.plots.ranked_pairs import ALPHA, RankedPairs
 
 #: The grid's columns, and the pixels of a cell. They are fixed, since labels would not shrink with the figure.
 _COLUMNS, _CELL_WIDTH, _CELL_HEIGHT = 6, 160, 68
@@ -57,7 +57,7 @@ def draw(pairs: RankedPairs, n: int, subtitle: str) -> go.Figure:
 
 def _themes_among(pairs: RankedPairs, drawn: set[int]) -> list[Theme]:
     """The themes of all the significant pairs, cut down to the items that are drawn."""
-    found = find_themes(pairs.real) if drawn and pairs.real is not None else []
+    found = find_themes(pairs.real, ALPHA) if drawn and pairs.real is not None else []
     cut = (Theme(name, [code for code in codes if code in drawn]) for name, codes in found)
     return [theme for theme in cut if theme.codes]
 

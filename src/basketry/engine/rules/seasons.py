@@ -1,9 +1,9 @@
 """How much likelier a consequent is in some baskets, given when they were bought.
 
-A basket's chance of the consequent is the share of baskets of its size that hold it, times a factor for its period: the
-consequent's count in that period, over what the sizes of the period's baskets would give. That is indirect
-standardisation. The factors are then shrunk towards 1 by Marshall's empirical Bayes estimator, so that the few sales of
-a rare product are not taken for its season.
+A basket's chance of the consequent is the share that hold it among baskets with as many other items, times a factor for
+its period: the consequent's count in that period, over what the sizes of the period's baskets would give. That is
+indirect standardisation. The factors are then shrunk towards 1 by Marshall's empirical Bayes estimator, so that the few
+sales of a rare product are not taken for its season.
 """
 
 from typing import NamedTuple
@@ -16,10 +16,12 @@ from basketry.engine.runtime.threads import PerThread, in_threads, spans
 
 #: In place of a day to leave out.
 NO_DAY = -1
+#: An expected count below this is only what rounding left.
+_NONE = 1e-9
 _QUERIES_PER_CALL = 1 << 11
 
-#: What is known of a row of the baskets.
-ROW = np.dtype([("weight", np.float32), ("band", np.uint16), ("period", np.uint16)])
+#: What is known of a row of the baskets. If it holds the consequent, its band is that of one item less.
+ROW = np.dtype([("weight", np.float32), ("period", np.uint16), ("band", np.uint8), ("band_if_held", np.uint8)])
 #: For an antecedent's baskets, the sum of their chances of a consequent.
 CHANCES = np.dtype(
     [
@@ -48,6 +50,8 @@ class Queries(NamedTuple):
 class _Work(NamedTuple):
     """One thread's working arrays."""
 
+    is_held: Array  # bool, by row: whether it holds the consequent
+    n_baskets: Array  # by band
     shares: Array  # by band: the share of its baskets that hold the consequent
     factors: Array  # by period
     by_size: Array  # by period: the count that sizes would give
@@ -61,8 +65,10 @@ def chances_of(holders: Sets, queries: Queries, strata: Strata, customers: Array
     customers = np.empty(0, np.int32) if customers is None else customers
     n_bands, n_periods = strata.totals.shape
     n_customers = int(customers.max(initial=-1)) + 1
-    sizes = n_bands, n_periods, n_periods, n_customers
-    works = PerThread(lambda: _Work._make([*map(np.empty, sizes), np.full(n_customers, -1)]))
+    sizes = n_bands, n_bands, n_periods, n_periods, n_customers
+    works = PerThread(
+        lambda: _Work._make([np.zeros(len(strata.rows), bool), *map(np.empty, sizes), np.full(n_customers, -1)])
+    )
 
     def work(span: tuple[int, int]) -> None:
         _add_chances(holders, queries, order[slice(*span)], strata, customers, works.own(), chances)
@@ -75,39 +81,48 @@ def chances_of(holders: Sets, queries: Queries, strata: Strata, customers: Array
 def _add_chances(
     holders: Sets, queries: Queries, order: Array, strata: Strata, customers: Array, work: _Work, chances: Array
 ) -> None:
-    for position in range(len(order)):
-        query = order[position]
-        if position == 0 or queries.consequents[query] != queries.consequents[order[position - 1]]:
-            _fit_consequent(items_of(holders, queries.consequents[query]), strata, work)
-        rows, day_left_out = items_of(holders, queries.antecedents[query]), queries.days_left_out[query]
-        by_size = by_season = n_customers = 0.0
-        for row in rows:
-            basket = strata.rows[row]
-            share = work.shares[basket.band]
-            chance = min(1.0, share * work.factors[basket.period])
-            by_size += basket.weight * share
-            if day_left_out == NO_DAY or strata.days[row] != day_left_out:
-                by_season += basket.weight * chance
-                if len(customers):
-                    n_customers += _first_purchases(customers[row], basket.weight, chance, query, work)
-        chances[query].by_size, chances[query].by_season, chances[query].customers = by_size, by_season, n_customers
+    start = 0
+    while start < len(order):
+        consequent = queries.consequents[order[start]]
+        _fit_consequent(items_of(holders, consequent), strata, work)
+        while start < len(order) and queries.consequents[order[start]] == consequent:
+            query, start = order[start], start + 1
+            day_left_out, by_size, by_season, n_customers = queries.days_left_out[query], 0.0, 0.0, 0.0
+            for row in items_of(holders, queries.antecedents[query]):
+                basket = strata.rows[row]
+                share = work.shares[basket.band_if_held if work.is_held[row] else basket.band]
+                chance = min(1.0, share * work.factors[basket.period])
+                by_size += basket.weight * share
+                if day_left_out == NO_DAY or strata.days[row] != day_left_out:
+                    by_season += basket.weight * chance
+                    if len(customers):
+                        n_customers += _first_purchases(customers[row], basket.weight, chance, query, work)
+            chances[query].by_size, chances[query].by_season, chances[query].customers = by_size, by_season, n_customers
+        for row in items_of(holders, consequent):
+            work.is_held[row] = False
 
 
 @step
 def _fit_consequent(rows: Array, strata: Strata, work: _Work) -> None:
+    """Work out the shares and the factors of the consequent that some rows hold."""
     for band in range(len(work.shares)):
-        work.shares[band] = 0
+        work.n_baskets[band], work.shares[band] = strata.band_totals[band], 0
     for period in range(len(work.factors)):
         work.factors[period] = work.by_size[period] = 0
     for row in rows:
-        basket = strata.rows[row]
-        work.shares[basket.band] += basket.weight
+        basket, work.is_held[row] = strata.rows[row], True
+        work.n_baskets[basket.band] -= basket.weight
+        work.n_baskets[basket.band_if_held] += basket.weight
+        work.shares[basket.band_if_held] += basket.weight
         work.factors[basket.period] += basket.weight
     for band in range(len(work.shares)):
         if work.shares[band]:
-            share = work.shares[band] = work.shares[band] / strata.band_totals[band]
+            share = work.shares[band] = work.shares[band] / work.n_baskets[band]
             for period in range(len(work.factors)):
                 work.by_size[period] += share * strata.totals[band, period]
+    for row in rows:
+        basket = strata.rows[row]
+        work.by_size[basket.period] += basket.weight * (work.shares[basket.band_if_held] - work.shares[basket.band])
     _shrink(work.factors, work.by_size)
 
 
@@ -116,7 +131,7 @@ def _shrink(counts: Array, expected: Array) -> None:
     """Turn each period's count into its factor. The more they vary beyond Poisson counts, the more each is believed."""
     excess_chi_squared, total = 1.0, 1e-300
     for period in range(len(counts)):
-        if expected[period]:
+        if expected[period] > _NONE:
             excess_chi_squared += (counts[period] - expected[period]) ** 2 / expected[period] - 1
             total += expected[period]
     variance = max(0.0, excess_chi_squared / total)  # of the true factors

@@ -13,6 +13,7 @@ from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.table import where
 from basketry.report.model import BY_CHANCE, HOW_OFTEN, TOGETHER, Column, Finding, Lead, Table
 from basketry.report.sections.base import Row, Section
+from basketry.report.survey import ALPHA
 from basketry.report.wording import Currency, percent
 
 _N_BUNDLES, _N_RANGE_BUNDLES = 12, 8
@@ -97,7 +98,7 @@ class Promote(Section):
 
     def _bundles(self, pairs: RuleTable, n: int) -> pl.DataFrame:
         """Bundles in the order of the one sum of money that is shown for them."""
-        table = choose_bundles(self.survey.shop, pairs, n, ids=True)
+        table = choose_bundles(self.survey.shop, pairs, n, ALPHA, ids=True)
         if "sales_together" in table.columns:
             table = table.sort("sales_together", descending=True, nulls_last=True, maintain_order=True)
         return table.with_columns(first_baskets=pl.col("together") + pl.col("without_second"))

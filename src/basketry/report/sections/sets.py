@@ -14,6 +14,7 @@ from basketry.patterns.rule_table import RuleTable
 from basketry.plots import colours
 from basketry.report.model import Column, Finding, Table
 from basketry.report.sections.base import Row, Section
+from basketry.report.survey import ALPHA
 from basketry.report.wording import shortened, strong, times
 
 _N_THEMES, _N_LINKS = 9, 5
@@ -78,7 +79,7 @@ class Sets(Section):
     def _themes(self) -> list[Theme]:
         """The strongest themes, but only one that is led by each kind of product: a shop has many ranges of yogurt."""
         levels, by_kind = list(self.survey.kinds.categories.values()), dict[Any, Theme]()
-        for theme in find_themes(self.survey.pairs, _THEMES_SEEN):
+        for theme in find_themes(self.survey.pairs, ALPHA, _THEMES_SEEN):
             if len(theme.codes) > 2:  # Two products are a pair, and pairs have their own answer.
                 kind = levels[-1][theme.codes[0]] if levels else None
                 by_kind.setdefault(kind or theme.codes[0], theme)
