@@ -38,7 +38,7 @@ def test_the_same_data_gives_the_same_themes_in_any_order(data_dir):
     baskets = list(bk.read(data_dir / "shop/groceries.csv"))
     found = bk.themes(baskets)
     assert found.columns == ["theme", "name", "items", "baskets"]
-    assert {"flour", "sugar", "baking powder"} in map(set, found["items"].to_list())
+    assert any({"flour", "sugar", "baking powder"} <= set(items[:4]) for items in found["items"].to_list())
     assert found["name"].is_unique().all()
     assert bk.themes(random.Random(0).sample(baskets, len(baskets))).equals(found)
     assert bk.themes(baskets, 3).equals(found.head(3))
@@ -56,7 +56,7 @@ def test_swapped_baskets_have_no_theme(data_dir, journey):
 def test_coded_products_are_named_by_their_categories(journey):
     found = bk.themes(journey)
     assert found["name"].is_unique().all()
-    assert {"YOGURT NOT MULTI-PACKS", "YOGURT NOT MULTI-PACKS: 5587043"} <= set(found["name"])
+    assert {"YOGURT NOT MULTI-PACKS", "YOGURT NOT MULTI-PACKS: 5585636"} <= set(found["name"])
 
 
 PAIRS = [

@@ -67,7 +67,9 @@ def test_rules_with_options(run, sample):
         "rules", sample, "--consequent", "jam", "--significant", "--measures", "phi,cosine", "--by", "lift", "--ids"
     )
     wanted = (
-        bk.mine_rules(sample, consequent="jam", significant=True).top(None, "lift").to_polars(["phi", "cosine"], ids=True)
+        bk.mine_rules(sample, consequent="jam", significant=True)
+        .top(None, "lift")
+        .to_polars(["phi", "cosine"], ids=True)
     )
     found = table(printed.out)
     assert found.columns == wanted.columns

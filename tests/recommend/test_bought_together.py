@@ -92,8 +92,8 @@ def test_fill_tops_lists_up_and_marks_its_guesses_in_both_shapes(sample):
             == table.filter(rank=rank)["item", "partner", "significant"].rows()
         )
 
-    category = dict(baskets.products["item", "category"].rows())
-    limited = bk.bought_together(baskets, 2, fill=True, among=["Tea", "Rice", "Milk"], across="category")
+    category = dict(baskets.products["item", "aisle"].rows())
+    limited = bk.bought_together(baskets, 2, fill=True, among=["Tea", "Rice", "Milk"], across="aisle")
     assert set(limited["partner"]) == {"Tea", "Rice", "Milk"}
     assert all(category[item] != category[partner] for item, partner in limited["item", "partner"].rows())
     assert bk.bought_together([], fill=True, wide=True).height == 0

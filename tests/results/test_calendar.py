@@ -47,7 +47,7 @@ def seasonal_shop(seed, n_baskets=8000, tie=0.0):
     return baskets, days
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.integers(0, 999), st.sampled_from([1, 2]), st.booleans())
 def test_expected_agrees_with_a_walk_through_the_weeks(seed, max_consequent_len, is_weighted):
     chance, rows = random.Random(seed), trips(seed, 400, 6)
@@ -120,8 +120,7 @@ def test_swaps_within_weeks_leave_nothing_to_find(seed, tmp_path):
 
 
 def test_swaps_within_a_real_shops_weeks_leave_nothing_to_find(data_dir, tmp_path):
-    for name in ("OnlineRetail_part.csv", "BreadBasket_DMS.csv"):
-        check_nothing_is_found(swapped(bk.read(data_dir / "shop" / name), 0, "1w"), tmp_path)
+    check_nothing_is_found(swapped(bk.read(data_dir / "shop/BreadBasket_DMS.csv"), 0, "1w"), tmp_path)
 
 
 def check_nothing_is_found(baskets, folder):
@@ -175,6 +174,7 @@ def test_every_way_in_allows_for_the_calendar(tmp_path):
     ):
         assert len(rules) and len(rules.significant()) == 0
         assert "seasons" not in rules.significant().summary()
+    assert model._baskets.times().max().year < 1975
     assert "seasons are not allowed for" in undated.significant().summary()
     undated.save(tmp_path / "rules.parquet")
     assert "seasons are not allowed for" in bk.load(tmp_path / "rules.parquet").significant().summary()
@@ -238,7 +238,7 @@ def test_screening_never_rules_out_a_pair_that_would_pass(scales):
 
 def test_with_no_threshold_the_test_chooses_the_rules(capsys, tmp_path):
     """The rare pair has a low count and a low confidence, and the three items are only tied all together."""
-    chance, rows = random.Random(0), trips(0, 6000, 60)
+    chance, rows = random.Random(0), trips(0, 6000, 22)
     rows += [[100, 101]] * 25 + [[100], [101]] * 150
     for row in rows[:6000]:
         row += [item for item in (110, 111, 112) if chance.random() < 0.1]

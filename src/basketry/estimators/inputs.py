@@ -6,12 +6,15 @@ from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 from scipy import sparse
 
 from basketry.data.attributes import BasketAttributes, Deferred
 from basketry.data.basket_data import BasketData, notes_of
 from basketry.data.baskets import Baskets
+from basketry.data.visits import clock_times
+from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
 from basketry.reading import as_baskets, options_for, read_for
 from basketry.reading.build.assemble import finish
@@ -107,12 +110,13 @@ def as_order_lines(X: Any, baskets: BasketData) -> BasketData:
 
 
 def anonymous(baskets: BasketData) -> BasketData:
-    """The baskets without their ids and other columns. Times stay, and customers as codes, for `significant`."""
+    """The baskets without their ids and other columns. Customers and days stay as numbers, for `significant`."""
     customers, times = baskets.attributes.customers, baskets.attributes.times
     if customers:
         customers.get()  # Once it has its value, it lets go of the column that it was made from.
     try:
-        baskets.times()
+        if (given := baskets.times()) is not None:
+            times = Deferred(pl.Series, _undated_days(given))
     except InputError as error:
         times = Deferred(_refuse_times, str(error))
     attributes = BasketAttributes(customers=customers, times=times)
@@ -124,6 +128,13 @@ def anonymous(baskets: BasketData) -> BasketData:
         source=baskets.source,
         attributes=attributes,
     )
+
+
+def _undated_days(times: pl.Series) -> Array:
+    """Each time's day, moved back by whole weeks to begin in 1970."""
+    days = clock_times(times).astype("datetime64[D]")
+    numbers = days[~np.isnat(days)].view(np.int64)
+    return days - (numbers.min() // 7 * 7 if len(numbers) else 0)
 
 
 def _refuse_times(message: str) -> NoReturn:
