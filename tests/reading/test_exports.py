@@ -232,3 +232,48 @@ def test_whole_exports(name, n_baskets, n_items, money):
     baskets = bk.read(places.FIELD / name)
     assert (len(baskets), len(baskets.labels)) == (n_baskets, n_items)
     assert baskets.money is money is None or baskets.money.sum() == pytest.approx(money)
+
+
+def test_square_is_read_by_sku_whatever_its_other_codes(read_text):
+    text = "Item,Qty,Price Point Name,SKU,Net Sales,Transaction ID,GTIN\n"
+    sold = [("Tea", "S", "a"), ("Tea", "M", "b"), ("Tea", "L", "c"), ("Jam", "", "c")]
+    baskets = read_text(text + "".join(f"{item},1,{size},{size},$2.00,{id_},\n" for item, size, id_ in sold))
+    assert list(baskets) == [["Tea (S)"], ["Tea (M)"], ["Jam", "Tea (L)"]]
+
+
+def test_shopifys_skus_need_not_pair_with_names(read_text):
+    rows = "".join(f"#{n},Tee - {size},1,TEE\n#{n},Cap - {size},1,CAP\n" for n, size in enumerate("SMLS"))
+    assert read_text("Name,Lineitem name,Lineitem quantity,Lineitem sku\n" + rows).labels == ["Cap - S", "Tee - S"]
+
+
+def test_sizes_may_have_a_code_each_and_share_a_name(read_text):
+    text = "order,sku,product\n" + "".join(f"{n // 2},T{n % 4},Tee\n" for n in range(8))
+    assert read_text(text)[0] == ["Tee (T0)", "Tee (T1)"]
+
+
+@pytest.mark.parametrize(
+    ("header", "unpaid"),
+    [
+        *(
+            ("Name,Financial Status,Lineitem name,Lineitem quantity", word)
+            for word in ("refunded", "voided", "expired")
+        ),
+        ("Order,Status,Item,Qty", "refunded"),
+    ],
+)
+def test_a_status_on_an_orders_first_line_holds_for_all(read_text, header, unpaid):
+    text = f"{header}\n1,partially_refunded,Tea,1\n1,,Jam,1\n2,{unpaid},Tea,1\n2,,Egg,1\n3,pending,Tea,1\n"
+    assert list(read_text(text)) == BASKETS
+
+
+def test_a_refund_in_woocommerce_is_no_basket_and_cells_keep_their_quantities(read_text):
+    rows = '1,\'-1× Jam,-1\n9,"\'-2× Egg, -1× Tea",-3\n1,"2× Tea, 1× Jam",3\n3,1.5× Tea,1\n'
+    baskets = read_text("Order #,Product(s),Items sold\n" + rows)
+    assert baskets.lines().rows() == [(0, "Jam", 1), (0, "Tea", 2), (1, "Tea", 1.5)]
+    assert len(baskets) == 2
+
+
+@pytest.mark.parametrize(("totals", "money"), [((5, 3, 2), 10), ((10, 10, 3), 13), ((600, 400, 300), 13)])
+def test_a_lines_own_total_beats_its_price_and_no_other_total_does(read_text, totals, money):
+    text = "order,item,qty,price,Subtotal\n1,Tea,2,3,{}\n1,Jam,1,4,{}\n2,Tea,1,3,{}\n".format(*totals)
+    assert read_text(text).money.sum() == money

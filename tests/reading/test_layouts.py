@@ -49,7 +49,7 @@ def test_a_clear_layout_needs_no_option(read_text, case):
 
 @pytest.mark.parametrize("case", UNCLEAR)
 def test_an_unclear_layout_shows_the_columns_and_the_options(read_text, case):
-    with pytest.raises(bk.InputError, match=r"(?s)orders.csv.*Its columns: .*basket=.*item=.*layout="):
+    with pytest.raises(bk.InputError, match=r"(?s)orders.csv.*Its columns.*basket=.*item=.*layout="):
         read_text(UNCLEAR[case])
 
 
@@ -186,3 +186,13 @@ def test_public_files(data_dir, expected):
             assert bk.count_itemsets(baskets, min_count=case["min_count"]) == case["all"], name
     with pytest.raises(bk.InputError, match=r'basket=\["Member_number", "Date"\], item="itemDescription"'):
         bk.read(data_dir / "shop/Groceries_dataset.csv")
+
+
+def test_padding_that_became_text_is_no_item():
+    padded = np.array([["jam", "tea", "nan"], ["tea", "nan", "nan"], ["egg", "jam", "tea"]])
+    assert list(bk.read(padded)) == list(bk.read(pd.DataFrame(padded))) == BASKETS
+    assert "nan" in bk.read(padded, tidy=False).labels
+
+
+def test_ids_beside_lists_with_no_header_are_no_items():
+    assert list(bk.read(pd.DataFrame([(f"o{n}", basket) for n, basket in enumerate(BASKETS)]))) == BASKETS

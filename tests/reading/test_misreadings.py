@@ -101,7 +101,8 @@ def test_ids_that_restart_are_refused(write, lines, read, column):
         with pytest.raises(bk.InputError, match=rf'basket=\["{column}", "Transaction"\]'):
             read(source)
     assert len(read(daily, basket=[column, "Transaction"])) == lines.Transaction.nunique()
-    assert len(read(daily, basket="Transaction")) == daily.Transaction.max()
+    with pytest.warns(UserWarning, match=f'looks wrong: many baskets of "Transaction" span several .* of "{column}"'):
+        assert len(read(daily, basket="Transaction")) == daily.Transaction.max()
 
 
 def test_shuffled_lines_with_a_moment_each_do_not_restart(lines):
@@ -188,7 +189,7 @@ def test_parquet_with_text_that_is_not_utf8(write, word):
         ("tea\n", {"encoding": "hex"}, "Unknown encoding"),
         ("tea\n", {"sheet": "Orders"}, "sheet= goes with workbooks"),
         ("tea\n", {"tidy": "no"}, "tidy must be True or False"),
-        ("Goods,Types\ntea,drink\njam,food\negg,food\n", {"layout": "lines"}, 'basket="Types", item="Goods"'),
+        ("Goods,Types\ntea,drink\njam,food\negg,food\n", {"layout": "lines"}, "name the columns, basket= and item="),
     ],
 )
 def test_refusals(read_text, text, options, message):

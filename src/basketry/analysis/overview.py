@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import polars as pl
 
-from basketry._util.display import counted, printable, text_table
+from basketry._util.display import counted, listed, printable, text_table
 from basketry._util.resources import Resources
 from basketry.data.basket_data import BasketData, notes_of
 from basketry.data.notes import Option
@@ -16,7 +16,7 @@ from basketry.mining.search import count_frequent
 from basketry.mining.thresholds import count_for_support
 
 _SUPPORTS = [0.99, 0.95, 0.9, 0.8, 0.7, 0.6, *(step * 10.0**-power for power in range(1, 8) for step in (5, 2, 1))]
-_N_COMMONEST = 10
+_N_COMMONEST, _MOST_COLUMNS = 10, 100
 #: The ladder of supports ends once a count passes this many itemsets, or the counting this many seconds.
 _MOST_ITEMSETS, _MOST_SECONDS = 10_000_000, 2.0
 
@@ -25,9 +25,11 @@ class _Enough(Exception):
     pass
 
 
-def overview(baskets: BasketData, spell: Callable[[Option], str]) -> str:
+def overview(baskets: BasketData, unused: list[str], spell: Callable[[Option], str]) -> str:
     """The text that the command `inspect` prints. `spell` writes the options that the notes name."""
     notes = [note.text(spell) for note in notes_of(baskets)]
+    if unused:
+        notes.append(f"Did not use {counted(len(unused), 'column')}: {listed(unused, _MOST_COLUMNS)}.")
     counts, n_baskets = baskets.item_counts, len(baskets)
     items = frequent_items(counts, 1)
     commonest = items[:_N_COMMONEST]

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import typing
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -38,24 +39,45 @@ class Reading:
     def read(self, files: list[str], needs: Needs = "items") -> "bk.Baskets":
         """Read the data, and tell how it was read."""
         from basketry.data.basket_data import notes_of
+        from basketry.data.baskets import data_of
 
         baskets = self.open(files, needs)
-        if needs == "money" and baskets.money is None:  # Asking for the money also adds its notes.
+        if needs == "money" and data_of(baskets).money is None:  # Asking for the money also adds its notes.
             tell("Note: There are no prices. If the data has them, name their column with --price or --amount.")
-        for note in notes_of(baskets):
-            tell(f"Note: {note.text(as_flag)}")
-        return bk.Baskets(baskets)
+        for note in notes_of(data_of(baskets)):
+            tell(f"{'Warning' if note.is_warning else 'Note'}: {note.text(as_flag)}")
+        return baskets
 
-    def open(self, files: list[str], needs: Needs) -> "BasketData":
-        """Read the data in silence. The word False turns an option off."""
+    def open(self, files: list[str], needs: Needs, on_read: Callable[[Any], None] | None = None) -> "bk.Baskets":
+        """Read the data with no notes. If its columns are unclear and there is someone to ask, ask."""
+        from basketry.reading.infer.question import UnclearColumns
+
         announce_compiling()
+        source = files[0] if len(files) == 1 else [Path(file) for file in files]
+        options = self._options() | {"on_read": on_read}
+
+        def read(**answers: Any) -> "BasketData":
+            return reading.read_for("all" if needs == "money" else needs, source, **options | answers)
+
+        try:
+            return bk.Baskets(read())
+        except UnclearColumns as error:
+            from basketry.cli.questions import ask_for_columns, can_ask
+
+            is_there_again = all(file != "-" and not Path(file).is_fifo() for file in files if isinstance(file, str))
+            baskets = ask_for_columns(error.question, options, read) if is_there_again and can_ask() else None
+            if baskets is None:
+                raise bk.InputError(error.question.text(as_flag)) from None
+            return bk.Baskets(baskets)
+
+    def _options(self) -> dict[str, Any]:
+        """The flags as options of `read`. The word False turns one off."""
         options: dict[str, Any]
         options = {name: False if value in ("False", ["False"]) else value for name, value in given(self).items()}
         for name, parse in (("bins", _bins), ("missing", _missing)):
             if options.get(name):
                 options[name] = parse(options[name])
-        source = files[0] if len(files) == 1 else [Path(file) for file in files]
-        return reading.read_for("all" if needs == "money" else needs, source, **options)
+        return options
 
 
 def _bins(flags: list[str]) -> dict[str | None, Any]:

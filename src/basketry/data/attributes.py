@@ -50,6 +50,8 @@ class BasketAttributes:
     money: Deferred[Money] | None = None
     quantities: Deferred[Array] | None = None  # float64, one for each element of the baskets' codes
     named: Deferred[Catalogue] | None = None  # the items with their descriptions, if those are not their labels
+    #: For each column, how many of the baskets, as they were read, have lines that disagree on it.
+    n_varied: Mapping[str, Deferred[int]] = field(default_factory=dict)
 
     def take(self, sets: Sets, rows: Array) -> "BasketAttributes":
         return replace(

@@ -29,6 +29,11 @@ def as_keyword(option: Option) -> str:
     return f"{name}={listed([value])}"
 
 
+def spelt(parts: Sequence[str | Option], spell: Callable[[Option], str]) -> str:
+    """Pieces of text and options, joined."""
+    return "".join(spell(part) if isinstance(part, Option) else part for part in parts)
+
+
 @dataclass(frozen=True)
 class Note:
     """Something that was assumed, merged or left out."""
@@ -44,14 +49,15 @@ class Note:
     advice: tuple[str | Option, ...] = ()
     #: Whether a guess changed the data. That becomes a warning where nobody would see the notes.
     is_guess: bool = False
+    #: Whether the values speak against the columns that the user named. That is a warning however the data is read.
+    is_warning: bool = False
 
     def text(self, spell: Callable[[Option], str] = as_keyword) -> str:
         """The whole note."""
         text = self.fact + self.example
         if self.options:
             text += ", with " + ", ".join(map(spell, self.options))
-        advice = "".join(spell(part) if isinstance(part, Option) else part for part in self.advice)
-        return f"{text}. {advice}".rstrip()
+        return f"{text}. {spelt(self.advice, spell)}".rstrip()
 
     def without_example(self) -> "Note":
         return replace(self, example="")

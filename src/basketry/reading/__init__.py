@@ -58,8 +58,8 @@ def read(
     """Read baskets from files, tables, matrices or Python collections.
 
     The layout, the usual column names and the exports of common shop systems need no options. Where the data could
-    be read in more than one way, the error says what to pass. `Baskets.notes` tells what was assumed, merged or
-    left out.
+    be read in more than one way, the error shows the columns and says what to pass. Columns that you name get a
+    warning if their values do not look like baskets. `Baskets.notes` tells what was assumed, merged or left out.
 
     Args:
         source: A path, a glob, a list of paths, a folder of Parquet files, a zip archive of one file, an open file,
@@ -121,7 +121,9 @@ def read(
     options = dict(locals())
     from basketry.data.baskets import Baskets
 
-    return Baskets(read_for("all", **options))
+    baskets = read_for("all", **options)
+    _warn_of_notes(source, baskets, guesses_too=False)
+    return Baskets(baskets)
 
 
 def read_for(needs: Needs, source: Any, **options: Any) -> "BasketData":
@@ -140,12 +142,20 @@ def options_for(needs: Needs, **given: Any) -> "ReadOptions":
 
 def as_baskets(source: Any, needs: Needs = "items", **options: Any) -> "BasketData":
     """What a `data` argument stands for. Its owner has seen no notes, so a guess that changed the data is a warning."""
+    baskets = read_for(needs, source, **options)
+    _warn_of_notes(source, baskets, guesses_too=True)
+    return baskets
+
+
+def _warn_of_notes(source: Any, baskets: "BasketData", *, guesses_too: bool) -> None:
     from basketry.data.basket_data import BasketData
     from basketry.data.baskets import Baskets
     from basketry.data.notes import Note
 
-    baskets = read_for(needs, source, **options)
-    for note in [] if isinstance(source, Baskets | BasketData) else baskets.notes:
-        if isinstance(note, Note) and note.is_guess:
-            warn(f"{note.text()} (basketry.read takes options, and does not warn.)")
-    return baskets
+    if isinstance(source, Baskets | BasketData):  # Its reader has warned already.
+        return
+    for note in baskets.notes:
+        if isinstance(note, Note) and note.is_warning:
+            warn(note.text())
+        elif isinstance(note, Note) and note.is_guess and guesses_too:
+            warn(f"{note.text()} (basketry.read takes options, and does not warn of this.)")

@@ -29,6 +29,7 @@ class ReadOptions(SimpleNamespace):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"keep_rows": None, "as_sequences": None, "on_read": None, "n_threads": None} | options)
+        self.is_tidy_given = False  # Once a table is open, `tidy` also holds its default.
         self.product_table: Any = None  # `products`, once it has been read
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) is not None and value not in choices:

@@ -8,7 +8,8 @@ from basketry.engine.runtime.threads import available_cores, in_threads
 from basketry.errors import InputError
 from basketry.reading.infer.schema import ALL_ROLES, TableSchema
 from basketry.reading.infer.table import Batch, BatchLoader
-from basketry.reading.options import LINE_ROLES
+from basketry.reading.options import LINE_ROLES, ReadOptions
+from basketry.reading.parse.cells import TIMES
 
 Result = TypeVar("Result")
 
@@ -16,10 +17,17 @@ Result = TypeVar("Result")
 _MOST_THREADS = 8
 
 
+def threads_for(options: ReadOptions) -> int:
+    return min(options.n_threads or available_cores(), _MOST_THREADS)
+
+
 def scan(
-    schemas: list[TableSchema], work: Callable[[Batch, TableSchema], Result], receive: Callable[[Result], None]
+    schemas: list[TableSchema],
+    work: Callable[[Batch, TableSchema], Result],
+    receive: Callable[[Result], None],
+    n_threads: int,
 ) -> None:
-    """Call `work` on each batch of the schemas' columns, on all cores, and pass the results to `receive` in order."""
+    """Call `work` on each batch of the schemas' columns, in threads, and pass the results to `receive` in order."""
 
     def loaders() -> Iterator[tuple[BatchLoader, TableSchema]]:
         for schema in schemas:
@@ -31,7 +39,7 @@ def scan(
         load, schema = part
         return work(load(), schema)
 
-    in_threads(run, loaders(), min(available_cores(), _MOST_THREADS), receive=receive)
+    in_threads(run, loaders(), n_threads, receive=receive)
 
 
 def check_alike(schemas: list[TableSchema]) -> None:
@@ -44,4 +52,4 @@ def check_alike(schemas: list[TableSchema]) -> None:
 
 def _shape(schema: TableSchema) -> list[object]:
     sizes = [len(getattr(schema, role)) for role in ALL_ROLES if role not in ("item", "currency")]
-    return [schema.layout, schema.table.is_text, *sizes]
+    return [schema.layout, schema.table.is_text, schema.split == TIMES, *sizes]

@@ -15,8 +15,8 @@ from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
 from basketry.reading.build.labels import spellings
-from basketry.reading.infer.basket_ids import count_varied
 from basketry.reading.infer.column_names import words
+from basketry.reading.infer.probe import count_varied
 from basketry.reading.infer.samples import are_flags
 from basketry.reading.infer.schema import TableSchema
 from basketry.reading.infer.table import Batch
@@ -25,9 +25,11 @@ from basketry.reading.parse.columns import (
     TEXT,
     Column,
     blanked,
+    changes,
     concat,
     is_blank,
     is_text,
+    scalar,
     to_arrow,
     to_numpy,
     trimmed,
@@ -71,10 +73,11 @@ class Details:
             customers=Deferred(self._customers, customer[0]) if customer else None,
             time_column=time[0] if time else None,
             times=Deferred(self._times, time, schema.where("time"), options.date_order) if time else None,
+            n_varied={name: Deferred(self._count_varied, name) for name in columns},
         )
 
     def cancelled(self, schema: TableSchema, ids: Array | None = None) -> Array:
-        """Which runs are cancelled. A date of cancellation is on one line, and holds for all with the same id."""
+        """Which runs are cancelled. What is written on one line for a whole order holds for all with its id."""
         masks = []
         for name in schema.status:
             codes, values = Column.encode(self._run_cells(name))
@@ -82,8 +85,11 @@ class Details:
             if meaning == "cancelled at" or (meaning == "cancelled" and are_flags(cells)):
                 mask = np.array([as_count(cell) != 0 for cell in cells], bool)[codes]
             else:
-                mask = np.array(list(map(_says_cancelled, cells)), bool)[codes]
-            masks.append(np.isin(ids, ids[mask]) if meaning == "cancelled at" and ids is not None else mask)
+                lapsed = words("lapsed") if meaning == "payment" else ()
+                mask = np.array([_says_cancelled(cell) or cell in lapsed for cell in cells], bool)[codes]
+            if ids is not None and (meaning in ("cancelled at", "payment") or _is_once_an_order(codes, values, ids)):
+                mask = np.isin(ids, ids[mask])
+            masks.append(mask)
         return np.any(masks, axis=0)
 
     def filled_cells(self, name: str) -> pa.Array:
@@ -130,7 +136,11 @@ class Details:
     def _count_varied(self, name: str) -> int:
         if self.owners is None or len(self.owners) == self.n_baskets or pa.types.is_nested(self._run_cells(name).type):
             return 0
-        codes = Column.encode(self._run_cells(name)).known_codes()
+        cells = Column.encode(self._run_cells(name))
+        codes = cells.known_codes()
+        if self.tidy and is_text(cells.values):
+            groups, _ = spellings(cells.values.fill_null(scalar("")), np.ones(len(cells.values)))
+            codes = np.where(codes < 0, -1, groups[cells.codes].astype(np.int64))
         return count_varied(self.owners, codes)
 
     def _varied_note(self, name: str) -> list[Note]:
@@ -183,6 +193,14 @@ def _one_spelling_each(customers: Column) -> Column:
         return customers
     keys = Column.encode(customer_keys(customers.values))
     return customers if len(keys.values) == len(customers.values) else keys.take(customers.codes)
+
+
+def _is_once_an_order(codes: Array, statuses: pa.Array, ids: Array) -> bool:
+    """Whether every order has a status on its first line and no other. That of a line is mostly blank, or never."""
+    is_blank_status = is_blank(statuses)
+    if not is_blank_status.any() or all(map(_says_cancelled, statuses.filter(to_arrow(~is_blank_status)).to_pylist())):
+        return False
+    return bool(np.array_equal(~is_blank_status[codes], changes(to_arrow(ids))))
 
 
 def _says_cancelled(status: object) -> bool:

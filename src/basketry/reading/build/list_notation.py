@@ -1,4 +1,4 @@
-"""What people write beside the items of a list: an id, as in `T1: tea, jam`, and quantities, as in `tea x2, jam`.
+"""What stands beside the items of a list: an id, as in `T1: tea, jam`, and quantities, as in `tea x2` or `2× tea`.
 
 Either could be part of a name, so all the labels of a table are judged together.
 """
@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry._util.display import listed
+from basketry._util.display import counted, listed
 from basketry.data.notes import Note, Option
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
 from basketry.reading.build.assemble import RawBaskets
 from basketry.reading.build.quantities import Counts
 from basketry.reading.infer.column_names import meaning_of
+from basketry.reading.parse.cells import QUANTITY
 from basketry.reading.parse.columns import TEXT, Column, blanked, scalar, to_arrow, to_numpy, trimmed
 
 #: A digit right after the colon would make it a time or a scale, as in "1:18 model car".
@@ -70,6 +71,20 @@ def drop_quantities(raw: RawBaskets) -> Counts | None:
     return _counts(raw.runs, written)
 
 
+def drop_leading_quantities(raw: RawBaskets) -> Counts:
+    """Take the quantities off items such as `2× tea`. Zero or less is no purchase, and a row of those no basket."""
+    pattern = f"^{QUANTITY}"
+    quantities = _quantities(raw.labels, _matches(raw.labels, pattern), pattern)
+    written = quantities[raw.runs.codes]
+    _recode(raw, blanked(trimmed(pc.replace_substring_regex(raw.labels, pattern, "")), quantities <= 0))
+    if (is_refund := written <= 0).any():
+        assert raw.unwanted is not None
+        n_refunds = raw.runs.count_elements(is_refund)
+        raw.unwanted |= (n_refunds > 0) & (n_refunds == raw.runs.lengths())
+        raw.notes.append(Note(f"Left out {counted(int(n_refunds.sum()), 'item')} with a quantity of zero or less"))
+    return _counts(raw.runs, written)
+
+
 def _quantities(labels: pa.Array, is_counted: Array, pattern: str) -> Array:
     """The quantity that a pattern finds in each of some labels, and 1 for the others."""
     quantities = np.ones(len(labels))
@@ -92,5 +107,9 @@ def _relabel(raw: RawBaskets, labels: pa.Array, part: str, what: str) -> None:
     example = f", such as {listed(raw.labels.filter(is_changed).drop_null()[:1].to_pylist())}"
     advice = (Option("tidy", False), " keeps it.")
     raw.notes.append(Note(f"Took the {part} of a label for {what}", example, advice=advice, is_guess=True))
+    _recode(raw, labels)
+
+
+def _recode(raw: RawBaskets, labels: pa.Array) -> None:
     codes, raw.labels = Column.encode(labels)
     raw.runs = Sets(raw.runs.offsets, codes.astype(np.uint32)[raw.runs.codes])

@@ -20,12 +20,15 @@ from basketry.engine.arrays.recoding import join_runs
 from basketry.engine.arrays.sets import Array, Sets, offsets_of
 from basketry.errors import InputError
 from basketry.reading.build.assemble import RawBaskets, check_size
-from basketry.reading.build.batches import scan
+from basketry.reading.build.batches import scan, threads_for
 from basketry.reading.build.details import DETAIL_ROLES, Details, cancelled_note
 from basketry.reading.build.labels import Descriptions, name_items
 from basketry.reading.build.money import Sales
-from basketry.reading.infer.basket_ids import check_restarts, count_varied, filled_down
+from basketry.reading.infer.basket_ids import filled_down
+from basketry.reading.infer.check import Ids
 from basketry.reading.infer.column_names import says_total
+from basketry.reading.infer.probe import count_varied
+from basketry.reading.infer.question import judge
 from basketry.reading.infer.samples import hold_lists, inner_separator
 from basketry.reading.infer.schema import TableSchema
 from basketry.reading.infer.table import Batch
@@ -71,16 +74,16 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
         for each in schemas:
             each.currency = []
     details = Details.of(schema, options)
-    offsets, run_tables, lines = _gather(schemas, details)
+    offsets, run_tables, lines = _gather(schemas, details, threads_for(options))
     notes: list[AnyNote] = []
-    ids, totals = _basket_ids(schemas, details, offsets, run_tables, lines, options, notes)
-    if not options.columns("basket"):
-        check_restarts(schemas, ids)
+    id_columns = [details.run_ids(name) for name in schema.basket]
+    ids, totals = _basket_ids(schemas, id_columns, offsets, run_tables, lines, options, notes)
     details.owners, details.n_baskets = ids.codes, len(ids.values)
 
     items = lines["item"]
     if schema.label or (schema.described and schema.table.meanings[schema.item[0]] == "item code"):
         items = _named_where_uncoded(items, lines.get("label") or lines["described"], totals, notes)
+    notes += judge(schemas, Ids(ids, id_columns, int(offsets[-1]), items))
     runs = Sets(offsets, items.codes.astype(np.uint32))
     labels = pa.concat_arrays([items.values, pa.nulls(1, items.values.type)])
     left_out = _incomplete_lines(items, ids, runs, totals, notes)
@@ -153,9 +156,9 @@ def _line_columns(schema: TableSchema) -> dict[str, str]:
     return single | {f"category {at}": name for at, name in enumerate(schema.category)}
 
 
-def _gather(schemas: list[TableSchema], details: Details) -> tuple[Array, list[int], dict[str, Column]]:
+def _gather(schemas: list[TableSchema], details: Details, n_threads: int) -> tuple[Array, list[int], dict[str, Column]]:
     """Where each run starts, how many runs each table has, and the columns of the lines."""
-    joiners = {key: Joiner() for key in _line_columns(schemas[0])}
+    joiners = {key: Joiner(n_threads) for key in _line_columns(schemas[0])}
     lengths = [np.empty(0, np.uint32)]
     n_runs = {id(schema.table): 0 for schema in schemas}
     n_lines = 0
@@ -170,7 +173,7 @@ def _gather(schemas: list[TableSchema], details: Details) -> tuple[Array, list[i
         for role, joiner in joiners.items():
             joiner.add(part.lines[role])
 
-    scan(schemas, functools.partial(_read_batch, names=list(details.parts)), add)
+    scan(schemas, functools.partial(_read_batch, names=list(details.parts)), add, n_threads)
     lines = {role: joiner.finish() for role, joiner in joiners.items()}
     pa.default_memory_pool().release_unused()
     return offsets_of(np.concatenate(lengths)), list(n_runs.values()), lines
@@ -194,7 +197,7 @@ def _read_batch(batch: Batch, schema: TableSchema, names: list[str]) -> _Part:
 
 def _basket_ids(
     schemas: list[TableSchema],
-    details: Details,
+    columns: list[Column],
     offsets: Array,
     n_runs: list[int],
     lines: dict[str, Column],
@@ -203,7 +206,6 @@ def _basket_ids(
 ) -> tuple[Column, Array]:
     """The basket of each run, and the positions of the lines of totals, which belong to none."""
     schema = schemas[0]
-    columns = [details.run_ids(name) for name in schema.basket]
     ids, totals = Column.zip(columns), _total_lines(columns[0], offsets, n_runs, lines)
     if len(columns) == 1 and (filled := filled_down(schemas, ids, offsets, may_ask=not options.columns("basket"))):
         ids = filled
@@ -297,11 +299,8 @@ def _has_money(
 def _doubts_on_items(
     schema: TableSchema, labels: pa.Array, options: ReadOptions, *, is_line_each: bool
 ) -> list[AnyNote]:
-    """The first rows showed one item a cell, and several lines an order. The rest of the table may not."""
+    """The first rows showed one item a cell. The rest of the table may not."""
     notes: list[AnyNote] = []
-    if is_line_each:
-        fact = f"No two lines share a value of {listed(schema.basket)}"
-        notes.append(Note(fact, advice=("Check that it identifies baskets.",)))
     cells = labels[:_GLANCE].to_pylist() if options.layout is None and not schema.label else []
     if (sep := inner_separator(cells)) and (is_line_each or hold_lists(cells, ids_differ=False)):
         advice = (f"To split it at {separator_name(sep)}, pass ", Option("layout", "lists"), ".")

@@ -9,25 +9,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import counted, listed
-from basketry.data.notes import Note, Option
+from basketry.data.notes import Note, Option, as_keyword
 from basketry.engine.arrays.recoding import join_runs
 from basketry.engine.arrays.sets import Array, Sets, offsets_of, stable_order
 from basketry.errors import InputError, SettingError
 from basketry.reading.build.assemble import RawBaskets, check_size, count_labels
-from basketry.reading.build.batches import scan
+from basketry.reading.build.batches import scan, threads_for
 from basketry.reading.build.details import DETAIL_ROLES, Details, cancelled_note
-from basketry.reading.build.list_notation import drop_ids, drop_quantities, may_have_notation
+from basketry.reading.build.list_notation import drop_ids, drop_leading_quantities, drop_quantities, may_have_notation
 from basketry.reading.build.quantities import CountedRows, Counts
 from basketry.reading.build.table import TableValues, keep_categories
 from basketry.reading.infer import samples, whole_table
-from basketry.reading.infer.advice import as_argument
-from basketry.reading.infer.basket_ids import check_restarts, rows_belong_together
+from basketry.reading.infer.basket_ids import rows_belong_together
+from basketry.reading.infer.check import Ids
 from basketry.reading.infer.column_names import says_total, words
 from basketry.reading.infer.header import FENCE
+from basketry.reading.infer.question import judge
 from basketry.reading.infer.schema import TableSchema
 from basketry.reading.infer.table import Batch
 from basketry.reading.options import ReadOptions
-from basketry.reading.parse.cells import separator_name, split_cells
+from basketry.reading.parse.cells import TIMES, separator_name, split_cells
 from basketry.reading.parse.columns import (
     TEXT,
     Column,
@@ -79,8 +80,10 @@ def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
     first = schemas[0]
     if first.layout == "lists":
         for schema in schemas:
+            schema.listed = schema.item
             schema.item = schema.item if schema.split else schema.table.list_columns(schema.item)
-    details, labels, table_values = Details.of(first, options), Joiner(), TableValues()
+    n_threads = threads_for(options)
+    details, labels, table_values = Details.of(first, options), Joiner(n_threads), TableValues()
     lengths, unwanted = [np.empty(0, np.int64)], [np.empty(0, bool)]
     n_elements = n_rows = n_totals = n_blank = 0
     numbers: list[_Numbers] = []
@@ -104,14 +107,16 @@ def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
         n_totals += part.is_total.sum()
         n_blank += part.is_blank.sum()
 
-    scan(schemas, functools.partial(_read_batch, options=options, names=list(details.parts)), add)
+    scan(schemas, functools.partial(_read_batch, options=options, names=list(details.parts)), add, n_threads)
     codes, values = (table_values.codes(), pa.nulls(0)) if first.layout == "table" else labels.finish(np.uint32)
     raw = RawBaskets(
         Sets.from_lengths(np.concatenate(lengths), codes), values, attributes=details.attributes(first, options)
     )
     raw.unwanted = np.concatenate(unwanted)
     counts = _drop_non_items(raw, first, details, _as_counts(numbers, raw.labels), options)
-    if first.layout == "lists" and options.tidy and is_text(raw.labels) and may_have_notation(raw.labels):
+    if first.split == TIMES:
+        counts = drop_leading_quantities(raw)
+    elif first.layout == "lists" and options.tidy and is_text(raw.labels) and may_have_notation(raw.labels):
         drop_ids(raw, first.table.name)
         counts = drop_quantities(raw)
     written = Sets(raw.runs.offsets.copy(), raw.runs.codes.copy()) if counts and options.needs == "all" else None
@@ -173,16 +178,18 @@ def _drop_non_items(
 
     Returns the counts of what is left, if that has any.
     """
-    if not all(whole_table.leads_rows(details.filled_cells(name), _written_labels(raw)) for name in schema.leading):
+    if not _leading_cells_hold(raw, schema, details):
+        naming = as_keyword(Option.of_columns("basket", schema.leading))
         raise InputError(
-            f"The first rows of {schema.table.name} start with an id or a date, but later rows do not. If the first "
-            f'cell is an item, pass layout="lists". If it names the basket, pass basket={as_argument(schema.leading)}.'
+            f"The first rows of {schema.table.name} start with an id, a date or a count, but later rows do not. If the "
+            f'first cell is an item, pass layout="lists". If it names the basket, pass {naming}.'
         )
     if schema.layout == "onehot" and schema.table.headed and not options.columns("item"):
         names = list(map(str, raw.labels.to_pylist()))
         n_counts = count_codes(counts.labels, len(names)) if counts else np.zeros(len(names), int)
         dropped, note = whole_table.non_item_columns(schema, raw.runs, names, n_counts, may_ask=not options.layout)
-    elif schema.layout == "lists" and schema.table.is_text and not schema.split:
+        schema.passed_over = [names[position] for position in dropped]
+    elif schema.layout == "lists" and is_text(raw.labels) and not schema.split and _may_be_padded(schema, options):
         dropped, note = whole_table.padding(raw.runs, raw.labels)
     else:
         return counts
@@ -192,6 +199,18 @@ def _drop_non_items(
         if counts and np.isin(counts.labels, dropped).all():
             return None
     return counts
+
+
+def _may_be_padded(schema: TableSchema, options: ReadOptions) -> bool:
+    """Typed data is padded with "nan" by `astype(str)`. There, `tidy=False` takes every label as it is."""
+    return schema.table.is_text or options.tidy or not options.is_tidy_given
+
+
+def _leading_cells_hold(raw: RawBaskets, schema: TableSchema, details: Details) -> bool:
+    if schema.size:
+        sizes = details.filled_cells(schema.size)
+        return sizes.equals(to_arrow(raw.runs.lengths()).cast(TEXT))
+    return all(whole_table.leads_rows(details.filled_cells(name), _written_labels(raw)) for name in schema.leading)
 
 
 def _written_labels(raw: RawBaskets) -> pa.Array:
@@ -332,7 +351,8 @@ def _join_rows(raw: RawBaskets, schemas: list[TableSchema], details: Details, op
     schema, is_named = schemas[0], bool(options.columns("basket"))
     if any(pa.types.is_nested(cells.type) for name in schema.basket for cells in details.parts[name]):
         return
-    ids = Column.zip([details.run_ids(name) for name in schema.basket])
+    id_columns = [details.run_ids(name) for name in schema.basket]
+    ids = Column.zip(id_columns)
     if len(ids.values) == len(ids.codes):
         return
     assert raw.unwanted is not None
@@ -354,8 +374,7 @@ def _join_rows(raw: RawBaskets, schemas: list[TableSchema], details: Details, op
         advice = ("To join the rows that share one, pass ", Option.of_columns("basket", schema.basket), ".")
         raw.notes.append(Note(fact, advice=advice))
         return
-    if not is_named:
-        check_restarts(schemas, owners)
+    raw.notes += judge(schemas, Ids(owners, id_columns, n_rows))
     if options.counts is not None:
         raise SettingError(
             f"Rows that share a value of {listed(schema.basket)} are one basket, so weight must be a column."

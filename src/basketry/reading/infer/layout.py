@@ -3,8 +3,8 @@
 from basketry._util.display import listed
 from basketry.errors import InputError
 from basketry.reading.infer import roles, samples
-from basketry.reading.infer.advice import unclear
 from basketry.reading.infer.column_names import are_positions, numbered
+from basketry.reading.infer.question import unclear
 from basketry.reading.infer.schema import TableSchema
 from basketry.reading.infer.table import Table
 from basketry.reading.options import LINE_ROLES, ReadOptions
@@ -20,7 +20,7 @@ def infer_schema(table: Table, options: ReadOptions) -> TableSchema:
             "Pass the original data, or open a result that was saved as Parquet with basketry.load. "
             'To read the rows as baskets all the same, pass layout="lists".'
         )
-    schema = TableSchema.given(table, options)
+    schema = TableSchema.of_options(table, options)
     schema.layout = options.layout or _recognise_layout(schema)
     (roles.of_lines if schema.layout == "lines" else roles.of_rows)(schema, options)
     return schema
@@ -30,7 +30,7 @@ def _recognise_layout(schema: TableSchema) -> str:
     table, sample = schema.table, schema.table.sample
     if table.only_lists:
         if not table.is_fimi and samples.could_be_lines(list(sample.values())):
-            raise unclear(schema)
+            raise unclear([schema])
         return "lists"
     if schema.columns(LINE_ROLES):
         return "lines"
@@ -49,7 +49,7 @@ def _recognise_layout(schema: TableSchema) -> str:
     names = schema.item or roles.item_columns(schema, is_onehot=False)
     if names and (not table.headed or are_positions(names)) and _is_lists(table, [sample[name] for name in names]):
         return "lists"
-    raise unclear(schema)
+    raise unclear([schema])
 
 
 def _holds_baskets(schema: TableSchema, name: str) -> bool:

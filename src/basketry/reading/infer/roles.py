@@ -7,17 +7,22 @@ from basketry._util.display import listed
 from basketry.data.notes import Note, Option
 from basketry.errors import InputError, SettingError
 from basketry.reading.infer import samples
-from basketry.reading.infer.advice import unclear
 from basketry.reading.infer.column_names import heading_key, numbered, words
+from basketry.reading.infer.probe import Probe, count_varied
+from basketry.reading.infer.question import unclear
 from basketry.reading.infer.schema import TableSchema, find_column
 from basketry.reading.infer.whole_table import leads_rows
 from basketry.reading.options import LINE_ROLES, ReadOptions
 from basketry.reading.parse.cells import separator_name
 from basketry.reading.parse.columns import to_arrow
-from basketry.reading.parse.numbers import NO_CODE
+from basketry.reading.parse.numbers import NO_CODE, as_count
 
 #: An item's code and its name pair up in at most this many ways for each value, since spellings vary.
 _PAIRS_PER_ITEM = 1.5
+#: After discounts and tax, a line's total is between these shares of its price times its quantity.
+_LEAST_PAID, _MOST_PAID = 0.2, 1.35
+#: So many cells may stand before the number that counts a row's items: a customer and a step, as SPADE has them.
+_MOST_BEFORE_SIZE = 2
 
 
 def of_lines(schema: TableSchema, options: ReadOptions) -> None:
@@ -27,13 +32,15 @@ def of_lines(schema: TableSchema, options: ReadOptions) -> None:
     if not schema.basket:
         indexes = _holding(schema, lambda cells: len(sample) == 2 or not samples.are_distinct(cells), "index")
         if len(ids := _fullest(schema, _holding(schema, samples.known, "basket") or indexes)) != 1:
-            raise unclear(schema)
+            raise unclear([schema])
         schema.basket = ids
     if not schema.item:
         codes, names = (_fullest(schema, schema.free(meaning)) for meaning in ("item code", "item"))
         is_named = len(codes) == len(names) == 1 and options.label is None
-        if len(codes or names) != 1 or (is_named and not _go_together(sample[codes[0]], sample[names[0]])):
-            raise unclear(schema)
+        if len(codes or names) != 1:
+            raise unclear([schema])
+        if is_named and not schema.table.export and not _go_together(sample[codes[0]], sample[names[0]]):
+            raise unclear([schema], f"{listed(codes)} and {listed(names)} do not stand for the same items")
         schema.item, schema.label = codes or names, names if is_named else schema.label
     if len(schema.item) != 1 or schema.item[0] in schema.basket:
         raise SettingError(f"Order lines have one item column, which is not the basket's: not {listed(schema.item)}.")
@@ -53,7 +60,9 @@ def of_lines(schema: TableSchema, options: ReadOptions) -> None:
     if options.needs == "all" and not (schema.price or schema.amount or options.price is False):
         amounts, prices = schema.free("amount"), schema.free("price")
         totals = _holding(schema, lambda cells: not samples.is_wordy(cells), "total")  # "Sales" may name the seller.
-        chosen = _choose(schema, prices if options.amount is False else amounts + prices + totals, "price", "amount")
+        own_totals = [name for name in totals if prices and _is_total_of_line(schema, name, prices[0])]
+        ranked = list(dict.fromkeys(amounts + own_totals + prices + totals))
+        chosen = _choose(schema, prices if options.amount is False else ranked, "price", "amount")
         schema.price, schema.amount = (chosen, []) if set(chosen) & set(prices) else ([], chosen)
     if schema.price or schema.amount:
         schema.currency = [n for n in schema.named("currency") if all(isinstance(c, str | None) for c in sample[n])][:1]
@@ -70,14 +79,16 @@ def of_rows(schema: TableSchema, options: ReadOptions) -> None:
     table = schema.table
     if given := [role for role in (*LINE_ROLES, "category") if options.columns(role)]:
         raise SettingError(f'{given[0]}= goes with order lines, not with layout="{schema.layout}".')
-    if not schema.item and schema.layout == "lists" and table.headed:
-        schema.item = _list_columns(schema)
+    if not schema.item and schema.layout == "lists":
+        schema.item = _list_columns(schema) if table.headed else _holding(schema, samples.hold_collections)
     if not schema.item:
         schema.item = item_columns(schema, is_onehot=schema.layout == "onehot")
         if schema.layout == "onehot":
             _pass_over_remarks(schema)
-        elif options.layout is None and not (table.headed or table.is_fimi or schema.basket):
-            _pass_over_first_cells(schema, options)
+        elif options.layout is None and not (table.headed or schema.basket):
+            _pass_over_sizes(schema, options)
+            if not (schema.leading or table.is_fimi):
+                _pass_over_first_cells(schema, options)
     if not schema.item:
         raise InputError(f"{table.name} has no column of items. Its columns: {listed(table.columns)}.")
     _of_details(schema, options)
@@ -118,8 +129,9 @@ def _is_about_row(schema: TableSchema, name: str, *, is_onehot: bool = False, is
 def _of_details(schema: TableSchema, options: ReadOptions) -> None:
     """The status, customer and time. The last two may be part of the basket's id as well."""
     needs = options.needs if schema.layout == "lines" else "all"
-    schema.status = _holding(schema, lambda c: not isinstance(c[0], dict | list), "status", "cancelled", "cancelled at")
-    if options.customer is None and needs != "items":
+    statuses = ("status", "payment", "cancelled", "cancelled at")
+    schema.status = _holding(schema, lambda cells: not samples.is_nested(cells[0]), *statuses)
+    if options.customer is None and needs != "items" and not schema.customer:
         schema.customer = _choose(schema, schema.named("customer"), "customer")
     if options.time is None and needs != "items" and not schema.time:
         schema.time = _choose(schema, schema.named("date"), "time") + _choose(schema, schema.named("clock"), "time")
@@ -150,8 +162,23 @@ def _choose(schema: TableSchema, names: list[str], role: str, other_role: str | 
 def _go_together(codes: samples.Cells, names: samples.Cells) -> bool:
     """Whether two columns name the same things. An "item no" that numbers an order's lines does not."""
     lines = zip(map(str, codes), names, strict=True)
-    pairs = {(code, str(name).casefold()) for code, name in lines if name and code.lower() not in NO_CODE}
-    return len(pairs) < 1 + _PAIRS_PER_ITEM * min(map(samples.count_distinct, zip(*pairs, strict=True)), default=0)
+    coded = [(code, str(name).casefold()) for code, name in lines if name and code.lower() not in NO_CODE]
+    pairs = set(coded)
+    n_codes, n_names = len({code for code, _ in pairs}), len({name for _, name in pairs})
+    are_variants = len(pairs) == n_codes < len(coded)  # Sizes have a code each, and share a name.
+    return are_variants or len(pairs) < 1 + _PAIRS_PER_ITEM * min(n_codes, n_names)
+
+
+def _is_total_of_line(schema: TableSchema, total: str, price: str) -> bool:
+    """Whether a column with a vague name differs within orders, and is near each line's price times its quantity."""
+    sample, probe = schema.table.sample, Probe.of_sample(schema.table)
+    if not count_varied(probe.groups(*schema.basket).codes, probe.codes(total)):
+        return False
+    quantities = sample[schema.quantity[0]] if schema.quantity else [1] * probe.n_rows
+    numbers = [list(map(as_count, cells)) for cells in (sample[total], sample[price], quantities)]
+    ratios = [paid / (each * n) for paid, each, n in zip(*numbers, strict=True) if paid and each and n]
+    n_near = sum(_LEAST_PAID <= ratio <= _MOST_PAID for ratio in ratios)
+    return n_near > samples.NEARLY_ALL * len(ratios)
 
 
 def _list_columns(schema: TableSchema) -> list[str]:
@@ -174,6 +201,26 @@ def _pass_over_remarks(schema: TableSchema) -> None:
         schema.item = [name for name in schema.item if name not in remarks]
         fact = f"Passed over {listed(remarks, 5)}: such text marks no item in a one-hot table"
         schema.notes.append(Note(fact, is_guess=True))
+
+
+def _pass_over_sizes(schema: TableSchema, options: ReadOptions) -> None:
+    """Rows may give the number of their items, after an id or after a customer and a step."""
+    rows = [samples.known(row) for row in zip(*(schema.table.sample[name] for name in schema.item), strict=True)]
+    if len(rows) < samples.FEW_ROWS or len(set(map(len, rows))) < 2:
+        return
+    for at in range(min(_MOST_BEFORE_SIZE + 1, *map(len, rows))):
+        if all(str(row[at]) == str(len(row) - at - 1) for row in rows):
+            schema.leading, schema.item, schema.size = schema.item[: at + 1], schema.item[at + 1 :], schema.item[at]
+            if at == _MOST_BEFORE_SIZE and options.customer is None:
+                schema.customer = schema.leading[:1]
+            what = [
+                "its number of items",
+                "an id and its number of items",
+                "a customer, a step and its number of items",
+            ]
+            advice = ("For items, pass ", Option("layout", "lists"), ".")
+            schema.notes.append(Note(f"Took the start of each row for {what[at]}", advice=advice, is_guess=True))
+            return
 
 
 def _pass_over_first_cells(schema: TableSchema, options: ReadOptions) -> None:

@@ -7,11 +7,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from basketry.reading.parse.cells import SEPARATORS, notation_of
-from basketry.reading.parse.numbers import as_count
+from basketry.reading.parse.numbers import UNKNOWN, as_count
 from basketry.reading.parse.objects import is_collection
 
 Cells = list[Any]
 DATE = re.compile(r"^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?:[^-\d./]|$)")
+_OTHER_DATE = re.compile(
+    r"(19|20)\d\d[01]\d[0-3]\d$|(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?),?[ -](19|20)\d\d\b"
+)
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d|$| ?[AaPp])")
+#: Three digits after a mark may be thousands, and so may belong to an id. So may the ".0" that pandas adds.
+_FRACTION = re.compile(r"\W{0,4}\d+[.,](?!0$)(\d\d?|\d{4,})\W{0,4}$")
 
 #: The share of rows that counts as all of them, allowing for a footer or a slip.
 NEARLY_ALL = 0.9
@@ -25,6 +31,8 @@ MAX_NUMBER_CATEGORIES = 32
 _USUAL_QUANTITY = 10
 #: A separator in more than this share of cells is not the odd comma in a product's name.
 _SHARE_OF_LISTS = 0.2
+#: Many prices are whole, so a column of them is known by this share of values with a fraction.
+_SHARE_OF_FRACTIONS = 0.3
 #: Order lines with no header have at most this many columns; of numbers alone, at most an id, item, quantity and price.
 _MOST_LINE_COLUMNS, _MOST_NUMBER_COLUMNS = 12, 4
 
@@ -60,6 +68,46 @@ def are_quantities(cells: Cells) -> bool:
     """Whether cells are whole numbers, most of them small and some of them 1, as money is not."""
     counts = sorted(float(text) for text in map(str, known(cells)) if re.fullmatch(r"-?\d+(\.0)?", text))
     return len(counts) == len(known(cells)) and 1 in counts and counts[len(counts) // 2] <= _USUAL_QUANTITY
+
+
+def are_filled(cells: Cells) -> bool:
+    """Whether nearly every cell has something other than a mark such as "NA"."""
+    return sum(str(cell).lower() not in UNKNOWN for cell in cells) >= NEARLY_ALL * len(cells)
+
+
+def are_words(cells: Cells) -> bool:
+    """Whether most cells are names, with more letters than digits, and not codes."""
+    texts = list(map(str, known(cells)))
+    return 2 * sum(sum(map(str.isalpha, text)) > sum(map(str.isdigit, text)) for text in texts) > len(texts)
+
+
+def are_dates(cells: Cells) -> bool:
+    return _mostly(cells, DATE) or _mostly(cells, _OTHER_DATE)
+
+
+def are_clocks(cells: Cells) -> bool:
+    return _mostly(cells, _CLOCK)
+
+
+def are_fractions(cells: Cells) -> bool:
+    """Whether many cells are numbers with a fraction, as prices and measurements are."""
+    return _mostly(cells, _FRACTION, _SHARE_OF_FRACTIONS)
+
+
+def _mostly(cells: Cells, pattern: re.Pattern[str], share: float = NEARLY_ALL) -> bool:
+    texts = set(map(str, known(cells)))
+    return sum(1 for text in texts if pattern.match(text)) > share * len(texts)
+
+
+def are_line_numbers(cells: Cells) -> bool:
+    """Whether the cells are 1, 2, 3 and so on, or from 0, or in tens."""
+    texts = set(map(str, known(cells)))
+    numbers = sorted(map(int, texts)) if all(text.isdecimal() and len(text) < 10 for text in texts) else []
+    return len(numbers) > 1 and numbers[0] in (0, 1, 10) and len({b - a for a, b in itertools.pairwise(numbers)}) == 1
+
+
+def is_nested(cell: Any) -> bool:
+    return is_collection(cell) or isinstance(cell, dict)
 
 
 def have_digits(cells: Cells) -> bool:

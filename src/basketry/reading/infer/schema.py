@@ -43,19 +43,31 @@ class TableSchema:
     currency: list[str] = field(default_factory=list)  # of order lines: what their money is in
     status: list[str] = field(default_factory=list)  # says which orders were cancelled
     leading: list[str] = field(default_factory=list)  # the id or date before each list, in a file with no header
+    listed: list[str] = field(default_factory=list)  # of lists: their columns, where the table loads them as one
+    passed_over: list[str] = field(default_factory=list)  # of a one-hot table: what proved to be no item
+    size: str | None = None  # the last of `leading`, if it counts each row's items
     split: str | None = None  # what separates items that share a cell
     bins: dict[str, Bins | bool] = field(default_factory=dict)  # once a table is read; False for categories
     notes: list[Note] = field(default_factory=list)
+    given: frozenset[str] = frozenset()  # the roles whose columns the user named
+    turned_off: frozenset[str] = frozenset()  # "time" and "customer", if the user's own baskets may span several
 
     @classmethod
-    def given(cls, table: Table, options: ReadOptions) -> "TableSchema":
+    def of_options(cls, table: Table, options: ReadOptions) -> "TableSchema":
         """A schema with only the columns that the options name."""
-        schema = cls(table)
+        schema = cls(table, given=frozenset(role for role in ROLES if options.columns(role)))
+        if "basket" in schema.given:
+            schema.turned_off = frozenset(role for role in ("time", "customer") if getattr(options, role) is False)
         for role in ROLES:
             setattr(schema, role, names := [find_column(table, name, role) for name in options.columns(role)])
             if len(names) > _MOST_COLUMNS.get(role, len(names)):
                 raise SettingError(f"Too many columns for {role}: {listed(names)}.")
         return schema
+
+    def as_given(self) -> "TableSchema":
+        """The schema again, with only the columns that the user named."""
+        columns = {role: getattr(self, role) for role in self.given}
+        return TableSchema(self.table, given=self.given, turned_off=self.turned_off, **columns)
 
     def columns(self, roles: Iterable[str] = ALL_ROLES) -> list[str]:
         return list(dict.fromkeys(name for role in roles for name in getattr(self, role)))
@@ -65,9 +77,20 @@ class TableSchema:
         taken, found = set(self.columns()), self.table.meanings.items()
         return [name for name, meaning in found if name not in taken and (not meanings or meaning in meanings)]
 
+    def unused(self) -> list[str]:
+        """The columns that gave nothing to the baskets, once they are read."""
+        return self.passed_over + [name for name in self.free() if name not in self.listed]
+
     def named(self, meaning: str) -> list[str]:
         """The columns with such a name that are not items, whatever other role they have."""
         return [name for name, found in self.table.meanings.items() if found == meaning and name not in self.item]
+
+    def witnesses(self, role: str) -> list[str]:
+        """The column of each basket's "time" or "customer", if there is one, whether or not it is to be read."""
+        if role in self.turned_off:
+            return []
+        usual = self.named("customer") if role == "customer" else self.named("date") or self.named("clock")
+        return (getattr(self, role) or usual)[:1]
 
     def where(self, role: str) -> str:
         return f'Column "{getattr(self, role)[0]}" of {self.table.name}'

@@ -5,12 +5,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import listed
-from basketry.data.notes import Note, Option
+from basketry.data.notes import Note, Option, as_keyword
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
 from basketry.reading.infer import samples
-from basketry.reading.infer.advice import as_argument, unclear
 from basketry.reading.infer.column_names import says_total
+from basketry.reading.infer.question import unclear
 from basketry.reading.infer.schema import TableSchema
 from basketry.reading.parse.columns import count_codes, to_arrow, to_numpy
 from basketry.reading.parse.numbers import UNKNOWN
@@ -77,10 +77,11 @@ def non_item_columns(
     suspects = [name for name in numeric if n_marked[name] >= samples.NEARLY_ALL * n_rows and not measures]
     if may_ask and suspects and n_rows >= samples.FEW_ROWS:
         if 2 * len(suspects) >= len(names):
-            raise unclear(TableSchema(schema.table))
+            raise unclear([schema])
+        keeping = as_keyword(Option.of_columns("keep", schema.keep + suspects))
         raise InputError(
             f"Nearly every row of {schema.table.name} has a number in {listed(suspects)}, which is unlike an item. To "
-            f'set that aside, pass keep={as_argument(schema.keep + suspects)}. If it is one, pass layout="onehot".'
+            f'set that aside, pass {keeping}. If it is one, pass layout="onehot".'
         )
     note = Note(
         f"Passed over {listed(totals + measures, 5)}: totals and measurements are no items",

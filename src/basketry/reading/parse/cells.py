@@ -18,10 +18,11 @@ SEPARATORS = "\n,;|\uff0c\uff1b\u3001"
 #: A keyboard for Chinese or Japanese has commas of both widths, and people mix them.
 _COMMAS = ",\uff0c"
 
-_QUANTITY = r"-?\d+(?:\.\d+)? ?[×x] "
-_COUNTED = re.compile(_QUANTITY)
+#: A quantity before its item. WooCommerce puts an apostrophe before a refund, so that spreadsheets see no formula.
+QUANTITY = r"'?(?P<quantity>-?\d+(?:\.\d+)?) ?[×x] "
+_COUNTED = re.compile(QUANTITY)
 # A name may start with a quantity too, as "2x AA battery" does, but not with 1, and it has no second one.
-_SURELY_COUNTED = re.compile(rf"^1 ?[×x] |[,;|\n]\s*{_QUANTITY}")
+_SURELY_COUNTED = re.compile(rf"^'?-?1 ?[×x] |[,;|\n]\s*{QUANTITY}")
 _LITERAL = re.compile(r"""(?s)(?:(?:frozen)?set\()?[\[{(](?:np\.\w+\(|['"]|[\d\s,]*[\]}]$).*(?<=[)\]}])""")
 _MARK = "\x1f"  # is put before each item, to split at
 # Round brackets are common in names, so they are taken off only around quoted items or numbers.
@@ -43,7 +44,7 @@ def separator_name(sep: str) -> str:
 
 
 def split_cells(cells: pa.Array, sep: str) -> pa.Array:
-    """Text cells as lists of items."""
+    """Text cells as lists of items. Where quantities separate them, each item still starts with its own."""
     marked = _marked_by_quantity(trimmed(cells)) if sep == TIMES else _marked_by_separator(trimmed(cells), sep)
     lists = pc.split_pattern(marked.fill_null(scalar("").cast(marked.type)), _MARK)
     written = pc.dictionary_encode(lists.values)
@@ -51,9 +52,7 @@ def split_cells(cells: pa.Array, sep: str) -> pa.Array:
 
 
 def _marked_by_quantity(cells: pa.Array) -> pa.Array:
-    """An item with a quantity of zero or less is no purchase, and goes."""
-    marked = pc.replace_substring_regex(cells, rf"(?:^|[,;|\n])\s*({_QUANTITY})", _MARK + r"\1")
-    return pc.replace_substring_regex(marked, rf"{_MARK}(?:(?:-[\d.]+|0) ?[×x][^{_MARK}]*|{_QUANTITY})", _MARK)
+    return pc.replace_substring_regex(cells, rf"(?:^|[,;|\n])\s*({QUANTITY})", _MARK + r"\1")
 
 
 def _marked_by_separator(cells: pa.Array, sep: str) -> pa.Array:

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from basketry._util.arrow import arrow_view
 from basketry.engine.arrays.sets import Array, offsets_of
-from basketry.engine.runtime.threads import available_cores, in_threads, spans
+from basketry.engine.runtime.threads import in_threads, spans
 from basketry.errors import InputError
 
 TEXT = pa.large_string()
@@ -242,7 +242,8 @@ class Column(NamedTuple):
 class Joiner:
     """Lays parts of a column end to end, with one code for each distinct value."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_threads: int = 1) -> None:
+        self._n_threads = n_threads
         self._values = pa.nulls(0)
         self._codes: list[Array] = []
         self._waiting: list[Column] = []
@@ -271,7 +272,7 @@ class Joiner:
                 for start, stop in spans(len(codes), _TAKE_STEP):
                     narrow.take(codes[start:stop], out=target[start:stop], mode="clip")
 
-        in_threads(write, range(len(places) - 1), available_cores() if len(joined) > _WORTH_THREADS else 1)
+        in_threads(write, range(len(places) - 1), self._n_threads if len(joined) > _WORTH_THREADS else 1)
         return Column(joined, self._values)
 
     def _merge(self) -> list[tuple[Array, Array]]:
