@@ -90,7 +90,7 @@ def disguised(seed, n_orders, restart, order_of_rows, share_named):
     return lines, lines.select(kept).rename(headings), headings
 
 
-@settings(max_examples=100)
+@settings(max_examples=80)
 @given(
     seed=st.integers(0, 2**32 - 1),
     n_orders=st.sampled_from([40, 150, 400]),

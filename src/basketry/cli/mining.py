@@ -111,10 +111,9 @@ def rules(
 def inspect(file: File, /, *, reading: Reading = Reading()) -> None:
     """Show how a file is read, what it holds, and how many itemsets each support gives."""
     from basketry.analysis.overview import overview
-    from basketry.data.baskets import data_of
 
     schemas: list[Any] = []
-    baskets = data_of(reading.open(file, needs="all", on_read=schemas.append))
+    baskets = reading.open(file, needs="all", on_read=schemas.append)
     print(overview(baskets, schemas[-1].unused() if schemas else [], as_flag))
 
 

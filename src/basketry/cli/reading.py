@@ -39,16 +39,15 @@ class Reading:
     def read(self, files: list[str], needs: Needs = "items") -> "bk.Baskets":
         """Read the data, and tell how it was read."""
         from basketry.data.basket_data import notes_of
-        from basketry.data.baskets import data_of
 
         baskets = self.open(files, needs)
-        if needs == "money" and data_of(baskets).money is None:  # Asking for the money also adds its notes.
+        if needs == "money" and baskets.money is None:  # Asking for the money also adds its notes.
             tell("Note: There are no prices. If the data has them, name their column with --price or --amount.")
-        for note in notes_of(data_of(baskets)):
+        for note in notes_of(baskets):
             tell(f"{'Warning' if note.is_warning else 'Note'}: {note.text(as_flag)}")
-        return baskets
+        return bk.Baskets(baskets)
 
-    def open(self, files: list[str], needs: Needs, on_read: Callable[[Any], None] | None = None) -> "bk.Baskets":
+    def open(self, files: list[str], needs: Needs, on_read: Callable[[Any], None] | None = None) -> "BasketData":
         """Read the data with no notes. If its columns are unclear and there is someone to ask, ask."""
         from basketry.reading.infer.question import UnclearColumns
 
@@ -60,7 +59,7 @@ class Reading:
             return reading.read_for("all" if needs == "money" else needs, source, **options | answers)
 
         try:
-            return bk.Baskets(read())
+            return read()
         except UnclearColumns as error:
             from basketry.cli.questions import ask_for_columns, can_ask
 
@@ -68,7 +67,7 @@ class Reading:
             baskets = ask_for_columns(error.question, options, read) if is_there_again and can_ask() else None
             if baskets is None:
                 raise bk.InputError(error.question.text(as_flag)) from None
-            return bk.Baskets(baskets)
+            return baskets
 
     def _options(self) -> dict[str, Any]:
         """The flags as options of `read`. The word False turns one off."""

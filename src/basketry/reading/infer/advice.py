@@ -33,6 +33,8 @@ _SHARE_CUT = 0.05
 _SHARE_GROUPED = 0.1
 #: Two columns go together if so many times as many pairs of rows agree in both as chance gives, and so many more.
 _TIMES_CHANCE, _MORE_PAIRS = 3, 10
+#: Of two columns of scattered codes, the id has so many times fewer pairs of equal cells, by whether it comes first.
+_FINER, _FINER_IF_FIRST = 10, 3
 #: A code and a name stand for the same items if neither has so many times the other's values.
 _SAME_ITEMS = 1.3
 
@@ -155,8 +157,10 @@ class _Search:
             yield self._without_spare(basket)
         elif len(basket) < _MOST_JOINED:
             for name in cutting[:_MOST_CUTTING]:
-                goes_first = name not in self.times or self._is_named(basket)
-                yield from self._joined([name, *basket] if goes_first else [*basket, name], item)
+                yield from self._joined(sorted([*basket, name], key=self._place_in_id), item)
+
+    def _place_in_id(self, name: str) -> tuple[bool, int]:
+        return self.meanings[name] == "basket", self.columns.index(name)
 
     def _without_spare(self, basket: list[str]) -> list[str]:
         for name in basket[::-1]:
@@ -271,9 +275,8 @@ class _Search:
             is_first = self.columns.index(one.basket[0]) < self.columns.index(one.item)
             if self._is_together(one.basket):
                 return is_wordier or is_first or n_pairs < n_others
-            return is_wordier or (
-                is_first and _TIMES_CHANCE * n_pairs < n_others and not self._is_together(other.basket)
-            )
+            is_far_finer = n_pairs * (_FINER_IF_FIRST if is_first else _FINER) < n_others
+            return is_wordier or (is_far_finer and not self._is_together(other.basket))
         n_own, n_other = (self.probe.groups(each.item).size for each in (one, other))
         if check.determines(self.probe, [one.item], [other.item]) or check.determines(
             self.probe, [other.item], [one.item]
