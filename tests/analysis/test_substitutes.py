@@ -4,7 +4,7 @@ import collections
 import itertools
 import math
 import random
-from datetime import date
+from datetime import date, datetime, timedelta
 
 import oracle
 import polars as pl
@@ -78,6 +78,43 @@ def test_counts_agree_with_a_walk_through_the_baskets(seed):
         assert expected == pytest.approx(wanted)
 
 
+def cafe(seed, choose):
+    """Twenty weeks in which everyone takes tea or coffee. `choose` picks "x" or "y" from the time and a generator."""
+    generator, rows = random.Random(seed), []
+    for basket in oracle.trips(seed, 6000, 20, scales=(1, 1, 2.5)):
+        time = datetime(2025, 1, 6, generator.randrange(8, 16)) + timedelta(generator.randrange(140))
+        choices = [generator.choice(["tea", "coffee"]), choose(time, generator)]
+        items = [*map(str, basket), *(item for item in choices if generator.random() < 0.5)]
+        rows.append({"customer": generator.randrange(100), "time": time, "items": items})
+    return pl.DataFrame(rows)
+
+
+def replaced_shop_by_shop(time, generator):
+    """The new code takes over in the course of six weeks, in which baskets hold one or the other."""
+    return "xy"[(time - datetime(2025, 2, 24)).days > generator.randrange(42)]
+
+
+@pytest.mark.filterwarnings("ignore:No returning customers")
+@pytest.mark.parametrize(
+    "choose",
+    [
+        pytest.param(lambda time, _: "xy"[time.hour >= 12], id="morning and afternoon"),
+        pytest.param(lambda time, _: "xy"[time.weekday() >= 4], id="weekdays and weekends"),
+        pytest.param(lambda time, _: "xy"[time.isocalendar().week % 2], id="weeks in turn"),
+        replaced_shop_by_shop,
+    ],
+)
+def test_products_of_different_times_are_no_choice(choose):
+    rows = cafe(0, choose)
+    assert pairs(bk.substitutes(rows)) == pairs(bk.substitutes(rows.drop("customer"))) == [{"tea", "coffee"}]
+    assert {"x", "y"} in pairs(bk.substitutes(rows.drop("time")))
+
+
+def test_swapping_within_weeks_leaves_nothing_of_offers_that_take_turns():
+    baskets = bk.read(cafe(0, lambda time, _: "xy"[time.isocalendar().week % 2]))
+    assert [len(bk.substitutes(swapped(baskets, seed, within="1w"))) for seed in range(3)] == [0, 0, 0]
+
+
 def test_one_customer_with_two_orders_makes_no_substitutes():
     rows = [{"customer": at % 200, "items": list(map(str, row))} for at, row in enumerate(oracle.trips(0, 3000))]
     rows += [{"customer": -1, "items": list(items)} for items in ["abc", "xyz"] * 100]
@@ -101,6 +138,7 @@ def test_a_supermarkets_substitutes_share_a_category_and_swapped_baskets_have_no
     assert len(found) == 50
     assert sum(category[first] == category[second] for first, second in pairs(found)) >= 45
     assert len(bk.substitutes(swapped(journey, 0))) == 0
+    assert len(bk.substitutes(swapped(journey, 0, within="1w"))) == 0
 
 
 @pytest.mark.parametrize("name", ["groceries.csv", "Market_Basket_Optimisation.csv", "BreadBasket_DMS.csv"])

@@ -10,6 +10,7 @@ from basketry._util.matrices import as_matrix, as_sets, sums_by
 from basketry._util.statistics import benjamini_hochberg
 from basketry._util.validation import check_between, check_whole
 from basketry._util.warning import warn
+from basketry.analysis.replacements import is_replaced
 from basketry.analysis.shop import Shop, open_shop
 from basketry.data.names import pair_categories
 from basketry.data.sizes import band_tops
@@ -22,13 +23,16 @@ from basketry.mining.thresholds import least_count
 
 #: Customers are used if those who came back have this share of the baskets.
 _RETURNING_SHARE = 0.1
-#: A pair's expected count must be spread over as good as this many groups of baskets. Otherwise one customer who
+#: The least effective number of strata that a pair's expected count must be spread over. Otherwise one customer who
 #: alternates between two orders would make substitutes of everything in them.
-_FEWEST_GROUPS = 8
-_PAIRS_PER_STEP = 1 << 12
+_FEWEST_STRATA = 8
+#: Pairs times strata of time in one step, which bounds the memory.
+_CELLS_PER_STEP = 1 << 17
+#: Pairs are checked for replacements so many at a time, until there are enough choices.
+_PAIRS_PER_CHECK = 1000
 #: The peak for one pair that falls short: its record, the copies of that, and its p-values.
 _PAIR_BYTES = 160
-#: The peak for one item of one basket, in the matrices of baskets and of groups.
+#: The peak for one item of one basket, in the matrices of baskets and of strata.
 _ELEMENT_BYTES = 100
 
 WEAK_EVIDENCE = (
@@ -49,8 +53,10 @@ def substitutes(
 ) -> pl.DataFrame:
     """Up to `n` pairs of products that the same customers buy, but seldom in one basket, the clearest first.
 
-    Categories play no part in finding them. They do not show a response to price, or that one product's sales cause
-    the other's to fall. Without customers, all baskets of like size are compared, with a warning.
+    Products that keep apart only because they sell in different weeks, on different weekdays or at different hours are
+    left out, and so is a code that replaced another. Categories play no part in finding them. They do not show a
+    response to price, or that one product's sales cause the other's to fall. Without customers, all baskets of like
+    size are compared, with a warning.
 
     Args:
         data: Baskets, or anything that `read` takes.
@@ -105,56 +111,76 @@ def find_substitutes(shop: Shop, n: int, alpha: float, *, ids: bool = False) -> 
             f'Finding substitutes in so many baskets takes more memory. max_memory="{needed // 10**6 + 10} MB" fits.'
         )
     catalogue, customers, counts = baskets.catalogue, returning_customers(shop), baskets.item_counts
-    weights = baskets.weights * (1.0 if customers is None else customers >= 0)
+    weights = baskets.weights.astype(float)
+    if customers is not None:
+        weights[customers < 0] = 0
     least = float(least_count(len(baskets)))  # Only pairs that are expected this often are tested.
     items = np.flatnonzero(counts >= least)
     holds = as_matrix(baskets.sets, len(catalogue), float)[:, items]
-    loads = _group_loads(holds, baskets.sets.lengths(), weights, customers)
+    loads = _stratum_loads(holds, baskets.sets.lengths(), weights, customers)
 
-    # A pair is expected at most the geometric mean of its items' squared loads, which rules most pairs out unseen.
-    squares = np.bincount(loads.indices, loads.data**2, len(items))
-    order = np.argsort(-squares, kind="stable")
-    n_possible = np.searchsorted(-squares[order], -(least**2) / np.maximum(squares[order], 1e-9), "right")
-    limits = np.minimum(n_possible, np.arange(len(items)))[: n_possible.max(initial=0)]
-    order = order[: len(limits)]
+    order, limits = _possible_pairs(loads, least)
     items, by_item = items[order], holds.tocsc()[:, order]
     matrices = _both_ways(loads.tocsc()[:, order]), _both_ways(by_item, weights)
     while (found := find_shortfalls(*matrices, limits, least, max_pairs, shop.resources.n_threads)) is None:
         least *= 2
     pairs, n_tested = found
-
     if customers is not None:
-        pairs = pairs[pairs["expected"] ** 2 >= _FEWEST_GROUPS * pairs["sum_squares"]]
-    expected = pairs["expected"] * _seasonal_overlap(shop.visits, by_item, weights, pairs)
-    p_values = special.gammaincc(pairs["together"] + 1, expected)
-    rows = np.lexsort((pairs["together"] - expected, p_values))
-    adjusted = benjamini_hochberg(p_values, n_tested)[rows]
-    rows = rows[: min(n, np.count_nonzero((adjusted <= alpha) & (adjusted < 1)))]
+        pairs = pairs[pairs["expected"] ** 2 >= _FEWEST_STRATA * pairs["sum_squares"]]
 
+    expected = pairs["expected"].copy()
+    for strata in _time_strata(shop.visits):
+        expected *= _overlap(strata, by_item, baskets.sets.lengths(), weights, pairs)
+    p_values = special.pdtr(np.rint(pairs["together"]), expected)
+    adjusted = benjamini_hochberg(p_values, n_tested)
+    rows = np.lexsort((pairs["together"] - expected, p_values))
+    rows = rows[(adjusted[rows] <= alpha) & (adjusted[rows] < 1)]
     codes = np.sort(np.column_stack([items[pairs["first"][rows]], items[pairs["second"][rows]]]))
-    first, second = np.take_along_axis(codes, np.argsort(-counts[codes], kind="stable"), axis=1).T
+    kept = _first_choices(shop, codes, n)
+    rows, codes = rows[kept], codes[kept]
+
+    commoner_first = np.argsort(-counts[codes], kind="stable")
+    first, second = np.take_along_axis(codes, commoner_first, axis=1).T
     table = {
         "first": catalogue.column(first, ids=ids),
         "second": catalogue.column(second, ids=ids),
         "together": np.rint(pairs["together"][rows]).astype(np.int64),
         "expected": expected[rows],
         "customers": pl.Series([_n_buying_both(by_item, customers, pair) for pair in pairs[rows]], dtype=pl.Int64),
-        "adjusted_p": adjusted[: len(rows)],
+        "adjusted_p": adjusted[rows],
     }
     return pl.DataFrame(table | pair_categories(catalogue, first, second))
 
 
-def _group_loads(holds: sparse.csr_matrix, sizes: Array, weights: Array, customers: Array | None) -> sparse.csr_matrix:
-    """For each group of baskets, a number for each item, such that two items' product is their expected count there.
+def _stratum_loads(
+    holds: sparse.csr_matrix, sizes: Array, weights: Array, customers: Array | None
+) -> sparse.csr_matrix:
+    """For each stratum, a number for each item, such that two items' product is their expected count there.
 
-    A group is one customer's baskets within a doubling of size. Its items are taken to fall on its baskets at random.
+    A stratum is one customer's baskets within a doubling of size. Its items are taken to fall on its baskets at random.
     """
     doublings = np.searchsorted(band_tops(int(sizes.max(initial=0)), growth=1), sizes)
-    groups = doublings if customers is None else (customers + 1) * (doublings.max(initial=0) + 1) + doublings
-    n_baskets, n_items, n_pairs = (np.bincount(groups, weights * each, 1) for each in (1, sizes, sizes * (sizes - 1.0)))
+    strata = doublings if customers is None else (customers + 1) * (doublings.max(initial=0) + 1) + doublings
+    n_baskets = np.bincount(strata, weights, minlength=1)
+    n_items = np.bincount(strata, weights * sizes, minlength=1)
+    n_pairs = np.bincount(strata, weights * sizes * (sizes - 1.0), minlength=1)
     # Small baskets have fewer pairs than their number of items suggests, and single items have none.
-    chance = np.minimum(1 / np.maximum(n_baskets, 1), n_pairs / np.maximum(n_items, 1) ** 2)
-    return sums_by(groups, weights * np.sqrt(chance[groups])) @ holds
+    meeting_rate = np.minimum(1 / np.maximum(n_baskets, 1), n_pairs / np.maximum(n_items, 1) ** 2)
+    return sums_by(strata, weights * np.sqrt(meeting_rate[strata])) @ holds
+
+
+def _possible_pairs(loads: sparse.csr_matrix, least: float) -> tuple[Array, Array]:
+    """The columns that may be in a pair that is expected `least` times, and with how many of the first each may be.
+
+    By the Cauchy-Schwarz inequality, a pair is expected at most the geometric mean of its items' sums of squared
+    loads. With the largest sums first, that rules most pairs out unseen.
+    """
+    squares = np.bincount(loads.indices, loads.data**2, loads.shape[1])
+    order = np.argsort(-squares, kind="stable")
+    needed = least**2 / np.maximum(squares[order], 1e-9)  # of a partner's sum
+    n_partners = np.searchsorted(-squares[order], -needed, side="right")
+    n_possible = n_partners.max(initial=0)
+    return order[:n_possible], np.minimum(n_partners[:n_possible], np.arange(n_possible))
 
 
 def _both_ways(by_item: sparse.csc_matrix, row_weights: Array | None = None) -> Matrix:
@@ -163,24 +189,52 @@ def _both_ways(by_item: sparse.csc_matrix, row_weights: Array | None = None) -> 
     return Matrix(items, by_row.data, rows, by_item.data if row_weights is None else row_weights[by_item.indices])
 
 
-def _seasonal_overlap(visits: Visits, by_item: sparse.csc_matrix, weights: Array, pairs: Array) -> Array | float:
-    """For each pair, how far its products sell in the same months, at most 1. Else summer would stand in for winter."""
-    if not visits.spans_time or not len(pairs):
-        return 1.0
-    months = np.unique(visits.times.astype("datetime64[M]").view(np.int64), return_inverse=True)[1]
-    sold = (by_item.T @ sums_by(months, weights).T).toarray()
-    totals = np.maximum(sold.sum(axis=0), 1)
-    scaled = sold / sold.sum(axis=1, keepdims=True) * np.sqrt(totals.sum() / totals)
-    steps = (pairs[slice(*span)] for span in spans(len(pairs), _PAIRS_PER_STEP))
-    return np.minimum(
-        1, np.concatenate([(scaled[step["first"]] * scaled[step["second"]]).sum(axis=1) for step in steps])
-    )
+def _time_strata(visits: Visits) -> list[Array]:
+    """Each row's week, weekday and hour as codes from 0, as far as they vary. Rows with no time are a stratum too."""
+    if not visits.spans_time:
+        return []
+    weeks, weekdays = np.divmod(visits.days + 3, 7)  # Day 0 was a Thursday.
+    hours = visits.times.astype("datetime64[h]").view(np.int64) % 24
+    divisions = []
+    for numbers in (weeks, weekdays, hours):
+        timed = numbers[visits.is_timed]
+        if timed.min() < timed.max():
+            divisions.append(np.where(visits.is_timed, numbers - timed.min() + 1, 0))
+    return divisions
+
+
+def _overlap(strata: Array, by_item: sparse.csc_matrix, sizes: Array, weights: Array, pairs: Array) -> Array:
+    """For each pair, the baskets that it would share if its items kept to their strata, over those if they did not.
+
+    Without this, summer would stand in for winter, and breakfast for lunch. It is at most 1: what a pair gains from
+    selling at the same times is left out, since customers' own habits may account for that already.
+    """
+    overlaps, totals = np.ones(len(pairs)), np.bincount(strata, weights * sizes)
+    if not len(pairs):
+        return overlaps
+    is_used = totals > 0
+    sold = (sums_by(strata, weights)[is_used] @ by_item).T.tocsr()  # by (item, stratum)
+    shop_shares = totals[is_used] / totals.sum()
+    for start, stop in spans(len(pairs), max(1, _CELLS_PER_STEP // len(shop_shares))):
+        first, second = sold[pairs["first"][start:stop]].toarray(), sold[pairs["second"][start:stop]].toarray()
+        overlaps[start:stop] = (first * second) @ (1 / shop_shares) / (first.sum(axis=1) * second.sum(axis=1))
+    return np.minimum(overlaps, 1)
+
+
+def _first_choices(shop: Shop, codes: Array, n: int) -> Array:
+    """The positions of the first `n` pairs of codes in which neither replaced the other."""
+    kept: list[int] = []
+    for start, stop in spans(len(codes), max(n, _PAIRS_PER_CHECK)):
+        one, other = codes[start:stop].T
+        is_replacement = is_replaced(shop, np.append(one, other), np.append(other, one)).reshape(2, -1).any(axis=0)
+        kept.extend(start + np.flatnonzero(~is_replacement))
+        if len(kept) >= n:
+            break
+    return np.array(kept[:n], np.int64)
 
 
 def _n_buying_both(by_item: sparse.csc_matrix, customers: Array | None, pair: np.void) -> int | None:
     if customers is None:
         return None
-    one, other = (
-        customers[by_item.indices[slice(*by_item.indptr[item : item + 2])]] for item in (pair["first"], pair["second"])
-    )
+    one, other = customers[by_item[:, pair["first"]].indices], customers[by_item[:, pair["second"]].indices]
     return int(np.count_nonzero(np.intersect1d(one, other) >= 0))

@@ -1,6 +1,6 @@
 """Finding the pairs of items that share fewer baskets than their buyers' purchases would lead one to expect.
 
-Baskets are in groups, such as one customer's baskets of like size. A pair's expected count adds up, over the groups,
+Baskets are in strata, such as one customer's baskets of like size. A pair's expected count adds up, over the strata,
 the product of its two items' loads there. One item's pairs are summed at a time, so no items-by-items array is held.
 """
 
@@ -19,6 +19,8 @@ _ITEMS_PER_CALL = 64
 _AHEAD = unsigned(6)
 #: A shortfall of fewer standard deviations than this has a p-value of about 5% or more, even uncorrected.
 _LEAST_DEVIATIONS = 1.5
+#: The columns of the sums that are kept for each of an item's partners.
+_TOGETHER, _EXPECTED, _SQUARES = range(3)
 
 #: A pair of items, the first of which has the higher number.
 PAIR = np.dtype(
@@ -27,7 +29,7 @@ PAIR = np.dtype(
         ("second", np.uint32),
         ("together", np.float64),
         ("expected", np.float64),
-        ("sum_squares", np.float64),  # of the groups' parts of `expected`
+        ("sum_squares", np.float64),  # of the strata's parts of `expected`
     ]
 )
 
@@ -47,7 +49,7 @@ def find_shortfalls(
     """The pairs that are expected `least_expected` times and clearly fall short, and how many are expected that often.
 
     Args:
-        loads: A row for each group of baskets.
+        loads: A row for each stratum.
         holdings: A row for each basket. The product of its two values for an item is its weight.
         limits: For each item, only the items below this number are paired with it.
         max_pairs: With more pairs than this, the result is None.
@@ -81,27 +83,28 @@ def _find(
 ) -> tuple[int, int]:
     n_found = n_tested = 0
     for item in range(start, stop):
-        _add_products(loads, item, limits[item], sums, 1)
+        _add_products(loads, item, limits[item], sums, _EXPECTED)
         highest = 0.0
         for other in range(limits[item]):
-            highest = max(highest, sums[other, 1])
+            highest = max(highest, sums[other, _EXPECTED])
         if highest >= least_expected:  # Most items have no pair to test, so their baskets need not be visited.
-            _add_products(holdings, item, limits[item], sums, 0)
+            _add_products(holdings, item, limits[item], sums, _TOGETHER)
         for other in range(limits[item]):
-            together, expected, sum_squares = sums[other, 0], sums[other, 1], sums[other, 2]
-            sums[other, 0] = sums[other, 1] = sums[other, 2] = 0
+            together, expected, sum_squares = sums[other, _TOGETHER], sums[other, _EXPECTED], sums[other, _SQUARES]
+            sums[other, _TOGETHER] = sums[other, _EXPECTED] = sums[other, _SQUARES] = 0
             if expected >= least_expected:
                 n_tested += 1
                 pair = found[n_found]
                 pair.first, pair.second, pair.together = item, other, together
                 pair.expected, pair.sum_squares = expected, sum_squares
+                # The record is kept only if the pair falls short. Counting so spares an unpredictable branch.
                 n_found += together < expected - _LEAST_DEVIATIONS * math.sqrt(expected)
     return n_found, n_tested
 
 
 @step
 def _add_products(matrix: Matrix, item: int, limit: int, sums: Array, column: int) -> None:
-    """Add the item's products with the items below the limit to one column of `sums`. Column 1's squares go in 2."""
+    """Add the item's products with the items below the limit to a column of `sums`, and keep `_SQUARES` up too."""
     last = unsigned(len(matrix.rows.codes) - 1)
     for place in range(unsigned(matrix.rows.offsets[item]), unsigned(matrix.rows.offsets[item + 1])):
         prefetch(matrix.items.offsets, matrix.rows.codes[min(place + _AHEAD + _AHEAD, last)])
@@ -113,6 +116,6 @@ def _add_products(matrix: Matrix, item: int, limit: int, sums: Array, column: in
         while matrix.items.codes[element] < limit:  # The item itself ends this, since its limit is no higher.
             other, product = matrix.items.codes[element], own * matrix.by_row[element]
             sums[other, column] += product
-            if column:
-                sums[other, 2] += product * product
+            if column == _EXPECTED:
+                sums[other, _SQUARES] += product * product
             element += unsigned(1)
