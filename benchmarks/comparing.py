@@ -1,6 +1,6 @@
 """`compare`: its time and memory as the data grows, and how often it finds a difference where there is none.
 
-python benchmarks/comparing.py [speed] [memory] [splits] [sizes] [regulars] [plain]
+python benchmarks/comparing.py [speed] [memory] [splits] [sizes] [regulars] [days] [plain]
 """
 
 import dataclasses
@@ -146,6 +146,21 @@ def regulars():
     random_splits("Simulated", bk.read(pl.DataFrame(lines)))
 
 
+def with_shuffled_weekdays(baskets, generator):
+    """Each whole day takes the weekday of another day of its week."""
+    dates = baskets.times().dt.date()
+    days = dates.unique().sort()
+    weeks = days.dt.truncate("1w").rank("dense").to_numpy()
+    weekdays = days.dt.weekday().gather(np.argsort(weeks + generator.random(len(days))))
+    return with_sides(baskets, dates.replace_strict(days, weekdays))
+
+
+def days():
+    heading("Weekdays, with whole days shuffled within weeks")
+    for name, baskets in [("BreadBasket", bk.read(DATA / "shop" / "BreadBasket_DMS.csv")), *real_baskets()]:
+        false_alarms(name, "weekdays", partial(with_shuffled_weekdays, baskets), RUNS // 2)
+
+
 def plain():
     """With common items and no customers, the tests have no slack, so the rate is nearest to `alpha`."""
 
@@ -159,4 +174,4 @@ def plain():
 
 
 if __name__ == "__main__":
-    run({job.__name__: job for job in (speed, memory, splits, sizes, regulars, plain)})
+    run({job.__name__: job for job in (speed, memory, splits, sizes, regulars, days, plain)})

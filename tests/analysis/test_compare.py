@@ -16,6 +16,7 @@ from places import FIELD
 from scipy import stats
 
 import basketry as bk
+from basketry.analysis.compare.customers import BuyerTest
 from basketry.analysis.compare.statistics import ASSOCIATION, POPULARITY
 from basketry.cli import main
 from basketry.engine.arrays.sets import Sets
@@ -113,12 +114,19 @@ def year():
         ("month", {"winter": [12, 1]}, 0, "winter", "not winter"),
         ("weekday", "Sat, Sun", 1, "Saturday or Sunday", "neither Saturday nor Sunday"),
         ("weekday", ["Friday", ["Saturday", "Sunday"]], 1, "Saturday or Sunday", "Friday"),
+        ("quarter", [4, "q1"], 0, "Q4", "Q1"),
         ("hour", 9, 2, "09:00", "not 09:00"),
     ],
 )
 def test_sides_from_the_time(year, by, segments, item, where, against):
     found = bk.compare(shop(year[0], time=year[1]), by, segments, max_len=1)
     assert found.row(0)[:5] == ("more popular", [], [item], where, against)
+
+
+def test_years_are_sides(year):
+    baskets = shop(year[0], time=year[1] + np.timedelta64(31, "D"))  # December's item now peaks in the next year.
+    assert bk.compare(baskets, "year", max_len=1).row(0)[:5] == ("more popular", [], [0], "2026", "2025")
+    assert bk.compare(baskets, "year", 2026, max_len=1)["segment"][0] == "2026"
 
 
 def test_a_product_on_one_side_only_and_the_figures_of_products(year):
@@ -234,6 +242,87 @@ def test_one_regular_makes_no_rule_differ():
     assert bk.compare(shop(holds, side=sides, customer=customers), "side").is_empty()
 
 
+def daily(seed, n_days=140):
+    """The flags of 50 baskets a day from a Monday, and their days. Each item has good and bad days, at random."""
+    generator, days = np.random.default_rng(seed), np.arange(n_days).repeat(50)
+    shares = np.linspace(0.02, 0.2, 20) * generator.lognormal(0, 0.6, (n_days, 20))
+    return generator.random((len(days), 20)) < shares[days], days
+
+
+def dates(days):
+    return np.datetime64("2025-01-06") + days
+
+
+def test_good_and_bad_days_are_no_finding_and_hide_none():
+    runs = [daily(seed) for seed in range(20)]
+    assert sum(len(bk.compare(shop(holds, time=dates(days)), "weekday")) > 0 for holds, days in runs) <= 2
+    holds, days = runs[0]
+    assert len(bk.compare(shop(holds, weekday=days % 7), "weekday")) > 0  # Without dates, days cannot be allowed for.
+    holds[:, 5] |= (days % 7 == 5) & (np.random.default_rng(0).random(len(days)) < 0.15)
+    assert findings(bk.compare(shop(holds, time=dates(days)), "weekday")) == {("more popular", 5, "Saturday")}
+
+
+@pytest.mark.parametrize(("n_days", "is_peak"), [(1, False), (2, False), (20, True)])
+def test_a_day_or_two_are_no_peak_of_a_month(n_days, is_peak, tmp_path):
+    holds, days = daily(0)
+    holds[:, 0] = (days >= 30) & (days < 30 + n_days)
+    baskets = shop(holds, time=dates(days))
+    assert findings(bk.compare(baskets, "month")) == ({("sold on one side only", 0, "February")} if is_peak else set())
+    bk.write_report(baskets, tmp_path / "report.html")
+    assert ("baskets in February" in (tmp_path / "report.html").read_text("utf-8")) == is_peak
+
+
+def test_one_day_makes_no_rule_differ_and_no_shop():
+    holds, days = daily(0)
+    sides = np.arange(len(days)) % 2
+    holds[:, :2] = np.random.default_rng(0).random((len(days), 2)) < 0.03
+    holds[(days == 30) & (sides == 1), :2] = True
+    holds = np.c_[holds, (days == 40) & (sides == 1)]
+    assert len(bk.compare(shop(holds, side=sides), "side")) > 0
+    assert bk.compare(shop(holds, side=sides, time=dates(days)), "side").is_empty()
+
+
+def test_days_cancel_where_both_sides_share_them():
+    holds, days = daily(0, 7)
+    sides = np.arange(len(days)) % 2
+    holds[:, 0] = np.random.default_rng(0).random(len(days)) < np.where(sides, 0.5, 0.1)
+    assert findings(bk.compare(shop(holds, side=sides, time=dates(days)), "side")) == {("more popular", 0, "1")}
+
+
+def test_a_month_of_two_days_is_too_thin_unless_dates_stand_for_months():
+    holds, days = daily(0, 28)  # The last two days are in February.
+    holds[:, 0] = days >= 26
+    with pytest.warns(UserWarning, match="'February' is too thin to tell: it has 2 days"):
+        assert bk.compare(shop(holds, time=dates(days)), "month").is_empty()
+    months = dates(days).astype("datetime64[M]").astype("datetime64[D]")
+    assert ("sold on one side only", 0, "February") in findings(bk.compare(shop(holds, time=months), "month"))
+
+
+@pytest.mark.parametrize(("n_sold", "finding"), [(0, "sold on one side only"), (1, "more popular")])
+def test_a_shop_that_lacks_what_regulars_buy_elsewhere(n_sold, finding):
+    """Its 50 customers are unequal, and two in three of the other shops' customers buy the product, some very often."""
+    generator = np.random.default_rng(0)
+    customers = np.arange(600).repeat(np.tile([10, 10, 10, 10, 100], 120))
+    holds = generator.random((len(customers), 40)) < 0.2
+    holds[:, 0] = generator.random(len(customers)) < generator.choice([0, 0.15, 0.8], 600, p=[0.3, 0.6, 0.1])[customers]
+    holds[customers < 50, 0] = False
+    holds[:n_sold, 0] = True
+    baskets = shop(holds, customer=customers, store=np.where(customers < 50, "A", "B"))
+    assert findings(bk.compare(baskets, "store")) == {(finding, 0, "B")}
+
+
+@pytest.mark.parametrize("n_buyers", [0, 1, 3, 18])
+def test_the_buyer_test_is_no_keener_than_fishers(n_buyers):
+    """Of 100 customers with two baskets each, 20 are on the first side, and 40 buy the product."""
+    customers = np.arange(100).repeat(2)
+    rows = np.flatnonzero((customers < n_buyers) | (customers >= 60 + n_buyers))
+    test = BuyerTest(customers, np.ones(200, int), np.ones(200, int), (customers >= 20).astype(np.uint8))
+    z = test.z(Sets.from_lengths(np.array([len(rows)]), rows), np.array([0]))[0]
+    counts = stats.hypergeom(100, 40, 20)
+    exact = stats.norm.isf(counts.sf(n_buyers - 1)) if n_buyers > 8 else stats.norm.ppf(counts.cdf(n_buyers))
+    assert z == pytest.approx(exact) if n_buyers == 0 else 0.8 < z / exact < 1
+
+
 def test_weights_stand_for_repeated_baskets():
     chance, sides = np.random.default_rng(0), np.arange(600) % 2
     holds, weights = trips(chance, np.where(sides, 5, 4), 8), chance.integers(1, 9, 600)
@@ -277,7 +366,7 @@ def test_crosstabs_agree_with_a_loop(rows):
     groups = customers.astype(np.uint16), sides.astype(np.uint16)
     assert (crosstabs.tables(*rules, weights, *groups, totals.sum(1)) == tables).all()
     clusters = Clusters(customers.astype(np.uint32), sides.astype(np.uint8), weights.astype(float), totals)
-    assert crosstabs.customer_squares(*rules, clusters, scores) == pytest.approx(sums.swapaxes(1, 2) @ sums)
+    assert crosstabs.cluster_squares(*rules, clusters, scores) == pytest.approx(sums.swapaxes(1, 2) @ sums)
 
 
 @pytest.mark.parametrize("statistic", [POPULARITY, ASSOCIATION])
@@ -336,6 +425,12 @@ def test_the_berries_and_the_beer_of_journey(level, berries, beer):
     baskets = bk.read(FIELD / "shop" / "journey_lines.parquet", customer="household_id").relabel(products)
     assert ("more popular", berries, "not December") in findings(bk.compare(baskets, "month").head(30))
     assert ("more popular", beer, "Saturday or Sunday") in findings(bk.compare(baskets, "weekday", "Sat,Sun").head(5))
+
+
+@pytest.mark.skipif(not FIELD.exists(), reason="the field data is absent")
+def test_the_store_of_journey_that_has_no_fuel():
+    baskets = bk.read(FIELD / "shop" / "journey_lines.parquet", keep="store_id")
+    assert ("sold on one side only", 6534178, "not 356") in findings(bk.compare(baskets, "store_id", 356, max_len=1))
 
 
 @pytest.mark.parametrize("part", [0.5, 0.1])

@@ -32,7 +32,7 @@ def compare(
     """List what differs between segments or periods.
 
     Args:
-        by: A column; month, weekday or hour; or a date such as 2025-07-01, for before and after.
+        by: A column; year, quarter, month, weekday or hour; or a date such as 2025-07-01, for before and after.
         segments: A side to set against the rest: a value, or several as in Saturday,Sunday. Repeat it for two sides.
             By default, each segment is set against the rest.
         min_count: The least number of baskets, on all sides together, that a candidate must be in.

@@ -48,7 +48,8 @@ class Family:
 
     def __init__(self, baskets: BasketData, n_threads: int, tests: Tests, itemsets: Sets | None = None) -> None:
         self._n_threads = n_threads
-        self.tests, self.size, self._n_codes = tests, len(tests.consequents), len(baskets.catalogue)
+        self._n_codes = len(baskets.catalogue)
+        self.tests, self.size = tests, len(tests.consequents)
         self.is_products = itemsets is None
         self.statistic: Statistic = POPULARITY if self.is_products else ASSOCIATION
         self._matcher = None if itemsets is None else Matcher(Sets.concat([tests.antecedents, itemsets]), self._n_codes)
@@ -98,6 +99,7 @@ def _rules(itemsets: Sets, n_rules: Array, item_counts: Array) -> tuple[Tests, S
     owners = itemsets.owners()
     is_consequent = n_rules[owners] > 1
     pairs = itemsets.offsets[:-1][n_rules == 1]
-    is_consequent[pairs + (item_counts[itemsets.codes[pairs + 1]] >= item_counts[itemsets.codes[pairs]])] = True
+    is_second_commoner = item_counts[itemsets.codes[pairs + 1]] >= item_counts[itemsets.codes[pairs]]
+    is_consequent[np.where(is_second_commoner, pairs + 1, pairs)] = True
     whole, consequents = itemsets.take(owners[is_consequent]), itemsets.codes[is_consequent]
     return Tests(whole.keep_elements(whole.codes != consequents[whole.owners()]), consequents), whole

@@ -13,7 +13,8 @@ from basketry._util.validation import check_between, check_whole
 from basketry._util.warning import warn
 from basketry.analysis.compare.candidates import families, refusing
 from basketry.analysis.compare.contrasts import Contrast, SizedBaskets
-from basketry.analysis.compare.customers import why_thin
+from basketry.analysis.compare.customers import why_too_few_customers
+from basketry.analysis.compare.days import day_codes, why_too_few_days
 from basketry.analysis.compare.findings import judge
 from basketry.analysis.compare.segments import Segments, divide, is_of_time, read_for
 from basketry.analysis.shop import Shop, open_shop
@@ -52,14 +53,14 @@ def compare(
 ) -> pl.DataFrame:
     """Find the products that are more popular in a segment or a period, and those that go together more there.
 
-    A difference is listed only if neither chance, nor a few regular customers, nor larger baskets on one side can
-    explain it.
+    A difference is listed only if neither chance, nor a few regular customers, nor a few unusual days, nor larger
+    baskets on one side can explain it.
 
     Args:
         baskets: Baskets, or anything that `read` takes.
-        by: What divides the baskets: a column that was read with `keep`; "month", "weekday" or "hour", which come
-            from the time unless a column has that name; or a date, for before and after. Times are the shop's wall
-            clock, so a time zone in `by` is ignored.
+        by: What divides the baskets: a column that was read with `keep`; "year", "quarter", "month", "weekday" or
+            "hour", which come from the time unless a column has that name; or a date, for before and after. Times are
+            the shop's wall clock, so a time zone in `by` is ignored.
         segments: By default, each segment is set against the rest. Name one side to set against the rest, as in
             "December", or two to set against each other, as in ["North", "South"]. A side may have several values,
             as in "Saturday,Sunday" or [["Saturday", "Sunday"], "Friday"]. A dict gives the sides names.
@@ -96,7 +97,7 @@ def compare(
         TooManyResults: The work or its result would take more than `max_memory`.
 
     Warns:
-        UserWarning: A side has too few customers to test, or hardly a basket of a size that the other side has.
+        UserWarning: A side has too few customers or days to test, or hardly a basket of a size that the other has.
 
     Example:
         >>> import basketry as bk
@@ -133,14 +134,18 @@ def find_differences(
     with refusing("Comparing so many baskets"):
         budget.spend(baskets.sets.size * (_BASKET_BYTES + _THREAD_BYTES * n_threads))
         budget.spend(_ELEMENT_BYTES * len(baskets.sets.codes) + batch_bytes)
+    days = day_codes(shop.visits)
     if not (is_on_a_side := divided.codes >= 0).all():
         baskets, divided = take_rows(baskets, is_on_a_side), divided._replace(codes=divided.codes[is_on_a_side])
         customers = persons(baskets)
+        days = None if days is None else days[is_on_a_side]
 
-    sized, comparisons = SizedBaskets(baskets, customers, batch_bytes, n_threads), divided.comparisons()
+    sized, comparisons = SizedBaskets(baskets, customers, days, batch_bytes, n_threads), divided.comparisons()
     first_rows = np.split(stable_order(divided.codes), np.cumsum(np.bincount(divided.codes)))[: len(comparisons)]
-    is_thin = _warn_of_thin_sides(sized, comparisons, first_rows)
-    candidates, parts, unlike = families(baskets, min_count, max_len, budget, shop.resources), list[pl.DataFrame](), []
+    is_thin = _warn_of_thin_sides(sized, divided, first_rows)
+    candidates = families(baskets, min_count, max_len, budget, shop.resources)
+    parts: list[pl.DataFrame] = []
+    unlike = []
     for number, (names, rows) in enumerate(zip(comparisons, first_rows, strict=True)):
         if is_thin[number] and not everything and parts:  # The first part gives even an empty result its columns.
             continue
@@ -153,7 +158,8 @@ def find_differences(
             found = judge(family, tables, None if is_thin[number] else contrast, n_tests, alpha, everything)
             with refusing("The result", ", raise min_count or name fewer segments"):
                 budget.spend(len(found.findings) * _ROW_BYTES)
-            parts.append(found.frame(baskets.catalogue, names, contrast.mean_sizes, ids))
+            if len(found.findings) or not parts:
+                parts.append(found.frame(baskets.catalogue, names, contrast.mean_sizes, ids))
     if unlike:
         warn(
             f"Few baskets of {listed(unlike, 5)} are the same size as any on the other side, "
@@ -169,15 +175,20 @@ def _read(data: Any, by: Any) -> BasketData:
     return read_for(by, lambda kept: as_baskets(data, "all", keep=kept or None))
 
 
-def _warn_of_thin_sides(
-    baskets: SizedBaskets, comparisons: list[tuple[str, str]], first_rows: list[Array]
-) -> list[bool]:
-    """For each comparison, whether either side has too few customers. One warning covers them all."""
-    reasons = {}
+def _warn_of_thin_sides(baskets: SizedBaskets, divided: Segments, first_rows: list[Array]) -> list[bool]:
+    """For each comparison, whether either side has too few customers or days. One warning covers them all."""
+
+    def why_thin(rows: Array) -> str | None:
+        why = why_too_few_customers(baskets.customers[rows], baskets.weights[rows])
+        if why is None and divided.is_calendar and baskets.days is not None:
+            return why_too_few_days(baskets.days[rows])
+        return why
+
+    comparisons, reasons = divided.comparisons(), {}
     for number, (names, rows) in enumerate(zip(comparisons, first_rows, strict=True)):
-        if why := why_thin(baskets.customers[rows], baskets.weights[rows]):
+        if why := why_thin(rows):
             reasons[number] = names[0], why
-        elif why := why_thin(np.delete(baskets.customers, rows), np.delete(baskets.weights, rows)):
+        elif why := why_thin(divided.codes != number):
             reasons[number] = names[1], why
     if reasons:
         (name, why), *others = reasons.values()

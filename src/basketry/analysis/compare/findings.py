@@ -7,7 +7,7 @@ import polars as pl
 from scipy import special
 
 from basketry.analysis.compare.candidates import Family, Tests
-from basketry.analysis.compare.contrasts import Contrast
+from basketry.analysis.compare.contrasts import Contrast, Evidence
 from basketry.analysis.compare.statistics import ANTECEDENT, BOTH, CONSEQUENT, quotient
 from basketry.data.catalogue import Catalogue
 from basketry.engine.arrays.sets import Array, Sets
@@ -75,23 +75,33 @@ def judge(
     too_thin = _is_too_rare(cells, family.is_products) | (contrast is None)
     # With `everything`, each p below 1 is shown, so it must be followed to the end.
     least_z = -special.ndtri((1 if everything else alpha) / n_tests / 2)
-    rows = np.flatnonzero((~too_thin & (abs(plain.z) >= least_z)) | everything)
+    rows = np.arange(family.size) if everything else np.flatnonzero(~too_thin & (abs(plain.z) >= least_z))
     is_tested = ~too_thin[rows]
-    plain_z, z, adjusted_ratio = evidence = np.full((3, len(rows)), [[0], [0], [np.nan]])
+    evidence = Evidence(np.zeros(len(rows)), np.zeros(len(rows)), np.full(len(rows), np.nan))
     if contrast:
-        evidence[:, is_tested] = contrast.weigh(family, rows[is_tested], plain, least_z)
-    plain_p, adjusted_p = np.minimum(1, 2 * n_tests * special.ndtr(-np.array([plain_z, z])))
+        for column, tested in zip(evidence, contrast.weigh(family, rows[is_tested], plain, least_z), strict=True):
+            column[is_tested] = tested
+    plain_p, adjusted_p = _bonferroni(evidence.plain, n_tests), _bonferroni(evidence.beyond_size, n_tests)
 
-    where = (plain.z[rows] < 0).astype(np.int64)
-    cells = np.where(where[:, None, None], cells[rows, :, ::-1], cells[rows])
-    ahead, behind = np.where(where, [plain.second[rows], plain.first[rows]], [plain.first[rows], plain.second[rows]])
-    kind = np.where(behind == 0, _ONE_SIDE, _POPULAR) if family.is_products else _TOGETHER
-    differs, seems_to = ((p <= alpha) & (p < 1) for p in (adjusted_p, plain_p))
-    findings = np.select([~is_tested, differs, seems_to], [_TOO_THIN, kind, _SIZE], _NO_DIFFERENCE)
+    is_second_ahead = plain.z[rows] < 0
+    cells = np.where(is_second_ahead[:, None, None], cells[rows, :, ::-1], cells[rows])
+    ahead = np.where(is_second_ahead, plain.second[rows], plain.first[rows])
+    behind = np.where(is_second_ahead, plain.first[rows], plain.second[rows])
     with np.errstate(divide="ignore", invalid="ignore"):
-        columns = findings, where, cells, ahead / behind, adjusted_ratio, adjusted_p, z
+        ratio = ahead / behind
+    kind = np.where(behind == 0, _ONE_SIDE, _POPULAR) if family.is_products else _TOGETHER
+    differs, seems_to = (adjusted_p <= alpha) & (adjusted_p < 1), (plain_p <= alpha) & (plain_p < 1)
+    findings = np.select([~is_tested, differs, seems_to], [_TOO_THIN, kind, _SIZE], _NO_DIFFERENCE)
+
+    where = is_second_ahead.astype(np.int64)
+    columns = findings, where, cells, ratio, evidence.adjusted_ratio, adjusted_p, evidence.beyond_size
     shown = np.flatnonzero(differs | everything)
     return Findings(family.is_products, family.tests.take(rows[shown]), *(column[shown] for column in columns))
+
+
+def _bonferroni(z: Array, n_tests: int) -> Array:
+    """The two-sided p, corrected for the number of tests."""
+    return np.minimum(1, 2 * n_tests * special.ndtr(-z))
 
 
 def _margins(cells: Array) -> tuple[Array, Array, Array]:
@@ -102,8 +112,9 @@ def _margins(cells: Array) -> tuple[Array, Array, Array]:
 def _is_too_rare(cells: Array, is_products: bool) -> Array:
     """Whether either side has too few baskets, both as seen and as the other side would lead one to expect."""
     total, antecedent, consequent = _margins(cells)
-    seen, chance = (consequent, total) if is_products else (cells[:, BOTH], antecedent * consequent / total)
-    too_rare = np.maximum(seen, chance * quotient(seen, chance)[:, ::-1]) < _FEW
+    seen, independent = (consequent, total) if is_products else (cells[:, BOTH], antecedent * consequent / total)
+    expected = independent * quotient(seen, independent)[:, ::-1]  # at the other side's share or lift
+    too_rare = np.maximum(seen, expected) < _FEW
     if not is_products:
         too_rare |= np.minimum(np.minimum(antecedent, consequent), total - np.maximum(antecedent, consequent)) < _FEW
     return too_rare[:, 0] | too_rare[:, 1]

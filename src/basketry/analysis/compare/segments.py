@@ -22,19 +22,31 @@ _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 
 
 class _TimePart(NamedTuple):
-    position: Callable[[pl.Series], pl.Series]  # of each time, in `spellings`
-    spellings: list[list[str]]  # for each value: its name, and the other ways in which users may give it
+    numbers: Callable[[pl.Series], pl.Series]  # of each time
+    spellings: Callable[[int], list[str]]  # of a number: its name, and the other ways in which users may give it
+    is_whole_days: bool = True
+
+
+def _month_spellings(month: int) -> list[str]:
+    name = _MONTHS.split()[month - 1]
+    return [name, name[:3], f"{month}", f"{month:02}"]
+
+
+def _weekday_spellings(weekday: int) -> list[str]:
+    name = _WEEKDAYS.split()[weekday - 1]
+    return [name, name[:3]]
+
+
+def _hour_spellings(hour: int) -> list[str]:
+    return [f"{hour:02}:00", f"{hour}:00", f"{hour}", f"{hour:02}"]
 
 
 _TIME_PARTS = {
-    "month": _TimePart(
-        lambda times: times.dt.month() - 1,
-        [[name, name[:3], f"{number}", f"{number:02}"] for number, name in enumerate(_MONTHS.split(), 1)],
-    ),
-    "weekday": _TimePart(lambda times: times.dt.weekday() - 1, [[name, name[:3]] for name in _WEEKDAYS.split()]),
-    "hour": _TimePart(
-        lambda times: times.dt.hour(), [[f"{hour:02}:00", f"{hour}:00", f"{hour}", f"{hour:02}"] for hour in range(24)]
-    ),
+    "year": _TimePart(lambda times: times.dt.year(), lambda year: [f"{year}"]),
+    "quarter": _TimePart(lambda times: times.dt.quarter(), lambda quarter: [f"Q{quarter}", f"{quarter}"]),
+    "month": _TimePart(lambda times: times.dt.month(), _month_spellings),
+    "weekday": _TimePart(lambda times: times.dt.weekday(), _weekday_spellings),
+    "hour": _TimePart(lambda times: times.dt.hour(), _hour_spellings, is_whole_days=False),
 }
 
 
@@ -43,6 +55,7 @@ class Segments(NamedTuple):
 
     codes: Array  # for each row of the baskets, its position in `names`; -1 where it is on no side
     names: list[str]
+    is_calendar: bool = False  # whether they are periods such as months, for which a day or two cannot speak
 
     def comparisons(self) -> list[tuple[str, str]]:
         """The names of both sides of each comparison. The first side of comparison i is segment i."""
@@ -84,13 +97,16 @@ def divide(baskets: BasketData, by: Any, segments: Any) -> Segments:
             f'by must be a kept column, {listed(_TIME_PARTS)} or a date such as "2025-07-01", not {by!r:.60}.'
         )
     if is_of_time(baskets, by):
-        codes, spellings = _time_values(baskets, _TIME_PARTS[by.casefold()])
+        part = _TIME_PARTS[by.casefold()]
+        codes, spellings = _time_values(baskets, part)
+        is_calendar = part.is_whole_days
     else:
         codes, spellings = _column_values(baskets, by)
+        is_calendar = False
     names = [name for name, *_ in spellings]
     if len(names) < 2:
         raise SettingError(f'To compare by "{by}" takes two different values, and it has {listed(names) or "none"}.')
-    every = Segments(codes, names)
+    every = Segments(codes, names, is_calendar)
     return every if segments is None else _chosen(every, spellings, by, segments)
 
 
@@ -124,8 +140,8 @@ def _periods(baskets: BasketData, start: datetime) -> Segments:
 
 def _time_values(baskets: BasketData, part: _TimePart) -> tuple[Array, list[list[str]]]:
     """Each row's code, and the spellings of the values that occur."""
-    positions = part.position(_clock_times(baskets))
-    return _as_codes(positions.rank("dense") - 1), [part.spellings[at] for at in positions.drop_nulls().unique().sort()]
+    numbers = part.numbers(_clock_times(baskets))
+    return _as_codes(numbers.rank("dense") - 1), list(map(part.spellings, numbers.drop_nulls().unique().sort()))
 
 
 def _column_values(baskets: BasketData, name: str) -> tuple[Array, list[list[str]]]:
@@ -173,4 +189,4 @@ def _chosen(every: Segments, spellings: list[list[str]], by: str, segments: Any)
         is_listed = len(picked) > 1 and not isinstance(segments, Mapping)
         others = f"neither {' nor '.join(every.names[code] for code in picked)}" if is_listed else f"not {names[0]}"
         names.append(every.names[rest[0]] if len(rest) == 1 else others)
-    return Segments(side_of[every.codes], names)
+    return every._replace(codes=side_of[every.codes], names=names)

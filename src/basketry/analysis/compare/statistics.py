@@ -1,7 +1,7 @@
 """How a product's popularity, or a rule's association, differs between two sides.
 
-Both come from Mantel and Haenszel's odds ratio over bands of basket size. `tables` holds counts of baskets by
-(test, cell, side, band), with the cells of `engine.match.crosstabs`. With one band, size is not allowed for.
+Both come from Mantel and Haenszel's odds ratio over strata, which are bands of basket size. `tables` holds counts of
+baskets by (test, cell, side, band), with the cells of `engine.match.crosstabs`. With one band, size is not allowed for.
 """
 
 from collections.abc import Callable
@@ -27,7 +27,7 @@ _HALVINGS = 20
 class Difference(NamedTuple):
     """For each test, how the first side differs from the second."""
 
-    z: Array  # in standard errors, if every basket were a witness of its own
+    z: Array  # in standard errors, if every basket were independent
     first: Array  # `first / second` is the ratio between the sides; each is on the scale of a count
     second: Array
 
@@ -57,7 +57,8 @@ def _share(tables: Array, lacking: int, holding: int) -> Difference:
     # This variance lies between those of the count seen and the count expected. Either alone gives false alarms for
     # a rare product on a small side: the first where it is absent by chance, the second where it sells by chance.
     z = quotient(first - second, np.sqrt((first + second) / 2))
-    return Difference(z, *(held * matching_weights(totals)).sum(2).T)
+    matched_counts = (held * matching_weights(totals)).sum(2)
+    return Difference(z, matched_counts[:, 0], matched_counts[:, 1])
 
 
 def _share_scores(tables: Array, lacking: int, holding: int) -> tuple[Array, Array]:
@@ -82,9 +83,9 @@ def _odds_ratio(tables: Array) -> Difference:
     weights = quotient(matching, totals)
     agreeing, differing = weights * both * neither, weights * antecedent * consequent
     agree, differ = agreeing.sum(2), differing.sum(2)
-    # Matching shrinks the larger side to the smaller. For the odds ratio of both, it has its full say again.
-    say = quotient(agree + differ, (matching * (agreeing + differing)).sum(2))
-    odds_ratio = quotient((say * agree).sum(1), (say * differ).sum(1))[:, None, None]
+    # Matching shrinks the larger side to the smaller. The common odds ratio weighs each side by its real size.
+    side_weights = quotient(agree + differ, (matching * (agreeing + differing)).sum(2))
+    odds_ratio = quotient((side_weights * agree).sum(1), (side_weights * differ).sum(1))[:, None, None]
     differing = odds_ratio * differing
     agreeing_sum = weights * (both + neither)
     # A tight pair may have no basket with just one of its items, so take no fewer than its odds ratio implies.
@@ -140,7 +141,8 @@ def _association(tables: Array) -> Difference:
     if tables.shape[-1] == 1:
         notable = np.flatnonzero((abs(odds.z) > _FAINT) & (abs(confirmed) > _FAINT))
         odds.z[notable] = _likelihood_ratio_z(tables[notable, ..., 0])
-    return odds._replace(z=np.clip(confirmed, np.minimum(odds.z, 0), np.maximum(odds.z, 0)))
+    weaker = np.where(abs(confirmed) < abs(odds.z), confirmed, odds.z)
+    return odds._replace(z=np.where(np.sign(confirmed) == np.sign(odds.z), weaker, 0))
 
 
 POPULARITY = Statistic(

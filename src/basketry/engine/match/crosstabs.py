@@ -1,4 +1,4 @@
-"""The 2×2 tables of rules, split by groups of baskets or summed by customer.
+"""The 2×2 tables of rules, split by groups of baskets or summed by cluster.
 
 A rule's table has four cells, numbered by what a basket holds: 0 neither side of the rule, 1 only the antecedent,
 2 only the consequent, 3 both. Nearly all baskets are in cell 0, so the kernels visit only the others, which they find
@@ -45,26 +45,26 @@ class Visit(NamedTuple):
 class Sums(NamedTuple):
     """One thread's sums of the weights of baskets."""
 
-    held: Array  # by (customer, side): of those with the consequent; zero between consequents
-    gains: Array  # by (customer, side): what those with the antecedent add to the score; zero between rules
-    held_by_held: Array  # by (side, side): the sum over customers of `held` on one times `held` on the other
+    held: Array  # by (cluster, side): of those with the consequent; zero between consequents
+    gains: Array  # by (cluster, side): what those with the antecedent add to the score; zero between rules
+    held_by_held: Array  # by (side, side): the sum over clusters of `held` on one times `held` on the other
     held_by_all: Array  # and times all their baskets on the other
 
 
 class Clusters(NamedTuple):
-    """Baskets on two sides, gathered by customer."""
+    """Baskets on two sides, gathered in clusters such as customers or days."""
 
-    customers: Array  # uint32, by basket
+    codes: Array  # uint32, by basket: its cluster
     sides: Array  # uint8, by basket: 0 or 1
     weights: Array  # float64, by basket
-    totals: Array  # float64, (customer, side): the sum of those weights
+    totals: Array  # float64, (cluster, side): the sum of those weights
 
 
 class Crosstabs:
     """An index from each item to the baskets that hold it."""
 
     def __init__(self, baskets: Sets, n_codes: int, n_threads: int) -> None:
-        self._holders = holders_of(baskets, n_codes)
+        self.holders = holders_of(baskets, n_codes)
         self._n_baskets, self._n_threads = baskets.size, n_threads
 
     def tables(
@@ -80,7 +80,7 @@ class Crosstabs:
 
         def work(span: tuple[int, int], visit: Visit) -> None:
             _fill_tables(
-                self._holders,
+                self.holders,
                 RuleSides(antecedents, consequents),
                 *span,
                 visit,
@@ -91,19 +91,19 @@ class Crosstabs:
         self._each_span(len(consequents), work)
         return tables
 
-    def customer_squares(self, antecedents: Sets, consequents: Array, clusters: Clusters, scores: Array) -> Array:
-        """Give each basket its score of (rule, side, cell), and add up the scores of each customer on each side.
+    def cluster_squares(self, antecedents: Sets, consequents: Array, clusters: Clusters, scores: Array) -> Array:
+        """Give each basket its score of (rule, side, cell), and add up the scores of each cluster on each side.
 
-        Returns, for each rule, the 2×2 sums over customers of one side's total times the same or the other side's.
+        Returns, for each rule, the 2×2 sums over clusters of one side's total times the same or the other side's.
         """
         scores = np.ascontiguousarray(scores)
-        # The kernel corrects these sums, which are right for the customers whose baskets are all in cell 0.
+        # The kernel corrects these sums, which are right for the clusters whose baskets are all in cell 0.
         squares = scores[:, :, None, 0] * scores[:, None, :, 0] * (clusters.totals.T @ clusters.totals)
         sums = PerThread(lambda: Sums(*np.zeros((2, *clusters.totals.shape)), *np.zeros((2, 2, 2))))
 
         def work(span: tuple[int, int], visit: Visit) -> None:
             _add_squares(
-                self._holders, RuleSides(antecedents, consequents), *span, visit, clusters, scores, sums.own(), squares
+                self.holders, RuleSides(antecedents, consequents), *span, visit, clusters, scores, sums.own(), squares
             )
 
         self._each_span(len(consequents), work)
@@ -173,15 +173,15 @@ def _fill_tables(
 def _sum_consequent(held: Array, clusters: Clusters, sums: Sums) -> None:
     """Fill `sums.held`, `sums.held_by_held` and `sums.held_by_all` from the baskets that hold a consequent."""
     for row in held:
-        sums.held[clusters.customers[row], clusters.sides[row]] += clusters.weights[row]
+        sums.held[clusters.codes[row], clusters.sides[row]] += clusters.weights[row]
     for other in range(2):
         for side in range(2):
             sums.held_by_held[side, other], sums.held_by_all[side, other] = 0, 0
     for row in held:
-        customer, side, weight = clusters.customers[row], clusters.sides[row], clusters.weights[row]
+        cluster, side, weight = clusters.codes[row], clusters.sides[row], clusters.weights[row]
         for other in range(2):
-            sums.held_by_held[side, other] += weight * sums.held[customer, other]
-            sums.held_by_all[side, other] += weight * clusters.totals[customer, other]
+            sums.held_by_held[side, other] += weight * sums.held[cluster, other]
+            sums.held_by_all[side, other] += weight * clusters.totals[cluster, other]
 
 
 @step
@@ -189,19 +189,19 @@ def _add_antecedent(rows: Array, visit: Visit, clusters: Clusters, score: Array,
     """Correct a rule's squares for the baskets that hold its antecedent. `rows` is overwritten."""
     for found in range(len(rows)):
         row = rows[found]
-        customer, side, cell = clusters.customers[row], clusters.sides[row], 2 * visit.has_consequent[row]
-        sums.gains[customer, side] += clusters.weights[row] * (score[side, cell + 1] - score[side, cell])
-        rows[found] = customer
+        cluster, side, cell = clusters.codes[row], clusters.sides[row], 2 * visit.has_consequent[row]
+        sums.gains[cluster, side] += clusters.weights[row] * (score[side, cell + 1] - score[side, cell])
+        rows[found] = cluster
     firsts, seconds, crossed = 0.0, 0.0, 0.0
     first_step, second_step = score[0, 2] - score[0, 0], score[1, 2] - score[1, 0]
-    for customer in rows:
-        first, second = sums.gains[customer, 0], sums.gains[customer, 1]
-        first_base = clusters.totals[customer, 0] * score[0, 0] + sums.held[customer, 0] * first_step
-        second_base = clusters.totals[customer, 1] * score[1, 0] + sums.held[customer, 1] * second_step
+    for cluster in rows:
+        first, second = sums.gains[cluster, 0], sums.gains[cluster, 1]
+        first_base = clusters.totals[cluster, 0] * score[0, 0] + sums.held[cluster, 0] * first_step
+        second_base = clusters.totals[cluster, 1] * score[1, 0] + sums.held[cluster, 1] * second_step
         firsts += first * (first + 2 * first_base)
         seconds += second * (second + 2 * second_base)
         crossed += first * (second + second_base) + second * first_base
-        sums.gains[customer, 0], sums.gains[customer, 1] = 0, 0  # so the customer's further baskets add nothing
+        sums.gains[cluster, 0], sums.gains[cluster, 1] = 0, 0  # so the cluster's further baskets add nothing
     square[0, 0] += firsts
     square[1, 1] += seconds
     square[0, 1] += crossed
@@ -238,5 +238,5 @@ def _add_squares(
             n_found = _list_antecedent_rows(holders, items_of(rules.antecedents, rule), visit)
             _add_antecedent(visit.rows[:n_found], visit, clusters, score, sums, squares[rule])
         for row in held:
-            visit.has_consequent[row], sums.held[clusters.customers[row], clusters.sides[row]] = 0, 0
+            visit.has_consequent[row], sums.held[clusters.codes[row], clusters.sides[row]] = 0, 0
         start = end

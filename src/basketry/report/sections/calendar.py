@@ -22,7 +22,7 @@ class _Cycle(NamedTuple):
     """A way to divide the calendar, and the words for it."""
 
     by: str
-    least_time: timedelta  # In less, some weekday is a single date, and "other months" are a few days.
+    least_time: timedelta  # In less, some weekday has under three dates, and "other months" are a few days.
     needs: str
     preposition: str
     otherwise: str
@@ -31,7 +31,9 @@ class _Cycle(NamedTuple):
 
 _CYCLES = [
     _Cycle("month", timedelta(days=55), "two months of baskets", "in", "in other months", "Popular in {}"),
-    _Cycle("weekday", timedelta(days=13), "several weekdays over two weeks", "on a", "on other days", "Popular on {}s"),
+    _Cycle(
+        "weekday", timedelta(days=20), "several weekdays over three weeks", "on a", "on other days", "Popular on {}s"
+    ),
 ]
 
 
@@ -51,7 +53,8 @@ class Calendar(Section):
     def notes(self) -> list[str]:
         return [
             "Each month or day lists its clearest few, if it has any. A launch or a special offer shows here just as "
-            "a season does. The same month of different years counts as one."
+            "a season does, but what happened on a day or two does not. The same month of different years counts as "
+            "one."
         ]
 
     def findings(self) -> list[Iterator[Finding]]:
