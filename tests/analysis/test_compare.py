@@ -93,6 +93,16 @@ def test_a_thin_side_and_bad_sides():
             bk.compare(baskets, *arguments)
 
 
+def test_a_column_that_changes_inside_baskets_is_refused():
+    lines = pl.DataFrame({"order_id": np.arange(400) // 2, "item": ["tea", "jam"] * 200})
+    lines = lines.with_columns(aisle=pl.Series(["A", "B", "B", "A"] * 100), till=pl.Series(["N", None, "S", "S"] * 100))
+    baskets = bk.read(lines, keep=["aisle", "till"])
+    for data, by in [(lines, "aisle"), (baskets, "Aisle"), (baskets.filter(pl.col("till") == "N"), "aisle")]:
+        with pytest.raises(bk.SettingError, match='"aisle" differs between the lines of 200 baskets'):
+            bk.compare(data, by)
+    assert bk.compare(baskets, "till").is_empty()  # A value that is written only once is no change.
+
+
 @pytest.fixture(scope="module")
 def year():
     """Item 0 sells more in December, 1 at weekends and 2 at nine. Item 3 is sold in March only."""
@@ -269,7 +279,7 @@ def test_a_day_or_two_are_no_peak_of_a_month(n_days, is_peak, tmp_path):
     baskets = shop(holds, time=dates(days))
     assert findings(bk.compare(baskets, "month")) == ({("sold on one side only", 0, "February")} if is_peak else set())
     bk.write_report(baskets, tmp_path / "report.html")
-    assert ("baskets in February" in (tmp_path / "report.html").read_text("utf-8")) == is_peak
+    assert ("By month" in (tmp_path / "report.html").read_text("utf-8")) == is_peak
 
 
 def test_one_day_makes_no_rule_differ_and_no_shop():

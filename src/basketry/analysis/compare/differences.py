@@ -93,7 +93,8 @@ def compare(
         - `segment`: the side that was set against the other.
 
     Raises:
-        SettingError: `by` or `segments` does not divide the baskets, or a setting is out of range.
+        SettingError: `by` or `segments` does not divide the baskets, as when a column changes inside them, or a
+            setting is out of range.
         TooManyResults: The work or its result would take more than `max_memory`.
 
     Warns:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from basketry._util.display import listed
+from basketry._util.display import counted, listed
 from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue, one_or_many
 from basketry.data.visits import clock_times
@@ -146,6 +146,13 @@ def _time_values(baskets: BasketData, part: _TimePart) -> tuple[Array, list[list
 
 def _column_values(baskets: BasketData, name: str) -> tuple[Array, list[list[str]]]:
     column = baskets.column(name)
+    varied = baskets.attributes.n_varied.get(column.name)
+    if varied and (n_varied := varied.get()):
+        raise SettingError(
+            f'Column "{column.name}" differs between the lines of {counted(n_varied, "basket")}, so it does not divide '
+            "the baskets. Compare by a column that describes whole baskets, or make this one part of their id by "
+            "adding it to basket=."
+        )
     if column.dtype.is_nested():
         raise SettingError(f'Column "{name}" holds {column.dtype}. To compare by it, it must hold single values.')
     if column.dtype.is_float():
