@@ -133,5 +133,7 @@ def display_names(ids: pa.Array, described: Descriptions, tidy: bool, notes: lis
 
 
 def _clashes(names: list[str], owners: dict[str, int]) -> list[int]:
+    if len(set(names)) == len(names) and owners.keys().isdisjoint(names):
+        return []
     uses = collections.Counter(names)
     return [item for item, name in enumerate(names) if owners.get(name, item if uses[name] == 1 else -1) != item]

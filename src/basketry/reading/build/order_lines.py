@@ -83,7 +83,7 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
     items = lines["item"]
     if schema.label or (schema.described and schema.table.meanings[schema.item[0]] == "item code"):
         items = _named_where_uncoded(items, lines.get("label") or lines["described"], totals, notes)
-    notes += judge(schemas, Ids(ids, id_columns, int(offsets[-1]), items))
+    notes += judge(schemas, Ids(ids, id_columns, int(offsets[-1]), items, offsets))
     runs = Sets(offsets, items.codes.astype(np.uint32))
     labels = pa.concat_arrays([items.values, pa.nulls(1, items.values.type)])
     left_out = _incomplete_lines(items, ids, runs, totals, notes)

@@ -68,6 +68,7 @@ class Ids(NamedTuple):
     columns: list[Column]  # the same for each column of the id
     n_lines: int
     items: Column | None = None  # a code for each line
+    offsets: Array | None = None  # with `items`: the line that each run starts at
 
 
 def faults_in_table(schemas: list[TableSchema], ids: Ids) -> list[Fault]:
@@ -88,9 +89,9 @@ def faults_in_table(schemas: list[TableSchema], ids: Ids) -> list[Fault]:
     faults = _faults(schema, sample, witnesses)
     if not is_all and (faults or len(scattered) or not _settles(schema, sample, witnesses)):
         watched = [column.take(scattered).compact().values for column in ids.columns]
-        probe = _read_again(schemas, witnesses.columns, watched)
+        probe = _at_hand(schema, ids, witnesses) or _read_again(schemas, witnesses.columns, watched)
         faults = _faults(schema, probe, witnesses)
-        if len(scattered) and not faults and not witnesses.named and _has_many_repeats(schema, probe):
+        if len(scattered) and not faults and not witnesses.named and schema.free() and _has_many_repeats(schema, probe):
             witnesses = _Witnesses.of(schema, sample, are_scattered=True)  # Only now is every column worth reading.
             faults = _faults(schema, _read_again(schemas, witnesses.columns, watched), witnesses)
     if ids.n_lines > n_baskets * max(_MOST_LINES, n_baskets):
@@ -255,7 +256,9 @@ def _spanning(schema: TableSchema, probe: Probe, witnesses: _Witnesses) -> Fault
     basket = schema.basket
     for column, what in witnesses.named.items():
         name = name_of(column)
-        if varies(probe, basket, name) and varies(probe, basket, column):  # Days take longer to tell than cells.
+        if (
+            name not in basket and varies(probe, basket, name) and varies(probe, basket, column)
+        ):  # Days take longer to tell than cells.
             return Fault(f'many baskets of {listed(basket)} span several {what} of "{name}"', ("basket",), name)
     for column in witnesses.unnamed:
         if varies(probe, basket, column) and _tells_orders_apart(probe, basket, column, _item_of(schema)):
@@ -360,6 +363,20 @@ def _scattered(ids: Column) -> Array:
     if np.count_nonzero(is_scattered) < fewest:
         return np.empty(0, np.int64)
     return np.flatnonzero(is_scattered[ids.codes])[:_WATCHED_IDS]
+
+
+def _at_hand(schema: TableSchema, ids: Ids, witnesses: _Witnesses) -> Probe | None:
+    """The first lines from memory, if the ids and the items are all that the check needs."""
+    if (
+        ids.items is None
+        or ids.offsets is None
+        or {_item_of(schema), *witnesses.columns} - {*schema.basket, *schema.item}
+    ):
+        return None
+    lines = np.arange(min(ids.n_lines, PROBE_ROWS))
+    runs = np.searchsorted(ids.offsets, lines, "right") - 1
+    batch = {name: column.take(runs).cells() for name, column in zip(schema.basket, ids.columns, strict=True)}
+    return Probe.of_batches([batch | {schema.item[0]: ids.items.take(lines).cells()}])
 
 
 def _read_again(schemas: list[TableSchema], columns: list[str], watched: list[pa.Array]) -> Probe:

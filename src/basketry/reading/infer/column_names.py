@@ -14,7 +14,12 @@ _NAMES = tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8")
 
 def heading_key(heading: Any) -> str:
     """What spellings of a column name have in common: "Order ID", "order_id" and "OrderId" share one."""
-    letters = unicodedata.normalize("NFKD", str(heading)).casefold().replace("ı", "i").replace("ł", "l")
+    return _key(str(heading))
+
+
+@functools.lru_cache(maxsize=1024)  # Finding the header and the roles asks for each heading several times.
+def _key(heading: str) -> str:
+    letters = unicodedata.normalize("NFKD", heading).casefold().replace("ı", "i").replace("ł", "l")
     return re.sub(r"[\W_]", "", letters)
 
 

@@ -47,7 +47,7 @@ class TextTable(Table):
     is_text = is_tidy = True
 
     def __init__(self, name: str, rows: list[Row], options: ReadOptions, *, only_lists: bool = False) -> None:
-        trimmed = [[cell.strip() for cell in row] for row in rows]
+        trimmed = [list(map(str.strip, row)) for row in rows]
         filled = {position: row for position, row in enumerate(trimmed) if any(row) and not row[0].startswith(FENCE)}
         found = None if only_lists or not filled else _find_header(list(filled.values()), options)
         header = None if found is None else list(filled)[found]
@@ -61,7 +61,8 @@ class TextTable(Table):
         super().__init__(name, range(width) if header is None else trimmed[header], headed=header is not None)
         if header is not None:
             self._rows = [row for row in self._rows if row != trimmed[header]]
-            self.runs_on = any(_extent(row) > _extent(trimmed[header]) for row in self._rows)
+            extent = _extent(trimmed[header])
+            self.runs_on = any(any(row[extent:]) for row in self._rows)
         if found:
             title = listed([next(filter(None, next(iter(filled.values()))))])
             self.notes.append(
@@ -80,10 +81,9 @@ class TextTable(Table):
             yield functools.partial(self._without_headers, load) if self.headed else load
 
     def head(self, n_rows: int) -> dict[str, list[Any]]:
-        return {
-            name: [row[position] or None if position < len(row) else None for row in self._rows[:n_rows]]
-            for position, name in enumerate(self.columns)
-        }
+        rows = self._rows[:n_rows]
+        columns = itertools.chain(itertools.zip_longest(*rows), itertools.repeat([None] * len(rows)))
+        return {name: [cell or None for cell in cells] for name, cells in zip(self.columns, columns, strict=False)}
 
     def _without_headers(self, load: BatchLoader) -> Batch:
         """A header comes again where files were joined or a report starts a new page."""
@@ -173,12 +173,16 @@ def _size(row: Row) -> int:
 
 def _extent(row: Row) -> int:
     """The length of a row without the blanks at its end."""
-    return next((place + 1 for place in reversed(range(len(row))) if row[place]), 0)
+    extent = len(row)
+    while extent and not row[extent - 1]:
+        extent -= 1
+    return extent
 
 
 def _unrepeated(rows: list[Row], position: int) -> Row:
     """The cells of a row that occur in no other row below. A pivot table has "Total" on both sides."""
-    below = {cell.casefold() for row in rows[position + 1 :] if row != rows[position] for cell in row} | {""}
+    cells = {""}.union(*(row for row in rows[position + 1 :] if row != rows[position]))
+    below = set(map(str.casefold, cells))
     return [c for c in rows[position] if c.casefold() not in below or c.isdigit() or says_total(c, or_all=True)]
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.engine.arrays.sets import Array
+from basketry.reading.infer.samples import Cells
 from basketry.reading.infer.table import Batch, Table
 from basketry.reading.parse.columns import Column, concat, decoded, to_arrow, trimmed
 from basketry.reading.parse.dates import day_codes
@@ -70,16 +71,19 @@ class Groups:
 class Probe:
     """Some rows of a table. A column is encoded when it is first used."""
 
-    def __init__(self, n_rows: int, cells: Callable[[str], pa.Array]) -> None:
+    def __init__(
+        self, n_rows: int, cells: Callable[[str], pa.Array], sample: Mapping[str, Cells] | None = None
+    ) -> None:
         self.n_rows = n_rows
         self.cells = cells
+        self._sample = sample  # the same cells in lists, which for so few rows are the quicker
         self._codes: dict[By, Array] = {}
         self._groups: dict[frozenset[By], Groups] = {}
 
     @classmethod
     def of_sample(cls, table: Table) -> "Probe":
         """The first rows that the table has at hand."""
-        return cls(len(next(iter(table.sample.values()))), lambda name: _as_texts(table.sample[name]))
+        return cls(len(next(iter(table.sample.values()))), lambda name: _as_texts(table.sample[name]), table.sample)
 
     @classmethod
     def of_batches(cls, batches: Sequence[Batch]) -> "Probe":
@@ -91,6 +95,8 @@ class Probe:
         if by not in self._codes:
             if isinstance(by, Day):
                 self._codes[by] = day_codes(self.cells(by.name))
+            elif self._sample is not None:
+                self._codes[by] = _first_rows_with(self._sample[by])
             else:
                 self._codes[by] = Column.encode(self.cells(by)).known_codes()
         return self._codes[by]
@@ -128,5 +134,14 @@ def count_varied(owners: Array, codes: Array) -> int:
     return len(np.unique(owners[chosen[owners] != codes]))
 
 
-def _as_texts(cells: list[Any]) -> pa.Array:
+def _first_rows_with(cells: Cells) -> Array:
+    """For each cell, the first row that has its value, or -1 for a blank."""
+    firsts: dict[Any, int] = {None: -1, "": -1}
+    try:
+        return np.array([firsts.setdefault(cell, row) for row, cell in enumerate(cells)], np.int64)
+    except TypeError:  # Lists and records cannot be hashed.
+        return _first_rows_with([None if cell is None else str(cell) for cell in cells])
+
+
+def _as_texts(cells: Cells) -> pa.Array:
     return to_arrow([None if cell is None else str(cell) for cell in cells], str)

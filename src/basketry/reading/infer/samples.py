@@ -72,7 +72,8 @@ def are_quantities(cells: Cells) -> bool:
 
 def are_filled(cells: Cells) -> bool:
     """Whether nearly every cell has something other than a mark such as "NA"."""
-    return sum(str(cell).lower() not in UNKNOWN for cell in cells) >= NEARLY_ALL * len(cells)
+    n_unknown = sum(count for text, count in collections.Counter(map(str, cells)).items() if text.lower() in UNKNOWN)
+    return len(cells) - n_unknown >= NEARLY_ALL * len(cells)
 
 
 def are_words(cells: Cells) -> bool:
@@ -147,8 +148,9 @@ def hold_collections(cells: Cells) -> bool:
 def inner_separator(cells: Cells) -> str | None:
     """What separates the items in cells such as "tea, jam", if anything does."""
     texts = [cell for cell in cells if isinstance(cell, str)]
-    uses = {sep: sum(sep in text for text in texts) for sep in SEPARATORS}
-    return notation_of(texts) or (max(uses, key=uses.__getitem__) if any(uses.values()) else None)
+    joined = "".join(texts)
+    uses = {sep: sum(sep in text for text in texts) for sep in SEPARATORS if sep in joined}
+    return notation_of(texts) or (max(uses, key=uses.__getitem__) if uses else None)
 
 
 def hold_lists(cells: Cells, *, ids_differ: bool) -> bool:
@@ -158,8 +160,10 @@ def hold_lists(cells: Cells, *, ids_differ: bool) -> bool:
     follows the separator also starts cells, as "jam" of "tea, jam" does and "fine" of "Salt, fine" does not.
     """
     sep, texts = inner_separator(cells), [cell for cell in cells if isinstance(cell, str)]
-    parts = [[part.strip() for part in text.split(sep)] for text in texts if sep]
+    if sep is None or notation_of(texts):
+        return sep is not None
+    if sum(sep in text for text in texts) <= _SHARE_OF_LISTS * len(texts):
+        return False
+    parts = [[part.strip() for part in text.split(sep)] for text in texts]
     firsts, later = {first for first, *_ in parts}, [part for _, *others in parts for part in others]
-    is_common = sum(len(some) > 1 for some in parts) > _SHARE_OF_LISTS * len(texts)
-    come_again = 2 * sum(part in firsts for part in later) > len(later)
-    return bool(notation_of(texts)) or (is_common and (ids_differ or come_again))
+    return ids_differ or 2 * sum(part in firsts for part in later) > len(later)

@@ -35,7 +35,7 @@ def notation_of(texts: list[str]) -> str | None:
     """The separator of cells that are all in a notation for lists, which no product's name is."""
     if all(map(_COUNTED.match, texts)) and any(map(_SURELY_COUNTED.search, texts)):
         return TIMES
-    return "," if any(map(_LITERAL.fullmatch, texts)) and all(text.endswith(tuple(")]}")) for text in texts) else None
+    return "," if all(text.endswith(tuple(")]}")) for text in texts) and any(map(_LITERAL.fullmatch, texts)) else None
 
 
 def separator_name(sep: str) -> str:
