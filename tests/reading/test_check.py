@@ -126,6 +126,12 @@ def test_a_measurement_of_the_day_is_not_advised():
         bk.read(table.drop("Time"))
 
 
+def test_blank_rows_inside_orders_do_not_stop_the_advice(read_text):
+    rows = lines(Kuitti=number, Tuote=dish).write_csv().splitlines()
+    with pytest.raises(bk.InputError, match='basket="Kuitti", item="Tuote"'):
+        read_text("".join(row + ("\n  \n" if at % 9 == 8 else "\n") for at, row in enumerate(rows)))
+
+
 def test_totals_by_item_are_no_baskets(read_text):
     with pytest.raises(bk.InputError, match="totals by item"):
         read_text(",product\ntea,31\njam,27\negg,12\nfig,12\n")

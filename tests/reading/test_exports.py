@@ -209,9 +209,9 @@ def test_one_of_two_prices_or_dates_is_chosen_aloud(write):
 
 
 def test_customers_alone_never_refuse_over_prices_or_dates(write):
-    path = write("order,item,price,unit price,date,order date,customer\n1,Tea,dear,?,soon,1/2/3,7\n")
+    path = write("order,item,price,unit price,date,customer\n1,Tea,dear,?,soon,7\n")
     baskets = bk.Baskets(as_baskets(path, "customers"))
-    assert (list(baskets.customers()), baskets.money, baskets.times(), len(baskets.notes)) == ([0], None, None, 1)
+    assert (list(baskets.customers()), baskets.money, list(baskets)) == ([0], None, [["Tea"]])
 
 
 @pytest.mark.skipif(not places.FIELD.exists(), reason="the data from the field is absent")

@@ -69,6 +69,11 @@ def test_kept_columns_get_types_and_take_a_baskets_first_value(read_text):
     assert '"town" differs between the lines of 1 basket; the first is kept.' in baskets.notes
 
 
+def test_spellings_of_a_kept_value_do_not_differ(read_text):
+    baskets = read_text("order,item,region\n1,tea,North\n2,tea,South\n1,jam,north \n", keep="region")
+    assert not any("differs" in note for note in baskets.notes)
+
+
 def test_weights(read_text):
     text = "order,item,n\n1,tea,3\n1,jam,3\n2,tea,0\n3,egg,1\n"
     assert list(read_text(text, weight="n")) == [["jam", "tea"]] * 3 + [["egg"]]

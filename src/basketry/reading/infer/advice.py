@@ -93,6 +93,7 @@ class _Search:
             found += [Advice(b, item) for b in own.values() if item not in b and self._passes(b, item)][:1]
         found = [each for each in found if not self._may_be_quantities(each)]
         winners = [one for one in found if all(one is other or self._beats(one, other) for other in found)]
+        winners = [one for one in winners if one.item in own or self._convinces(*one)]
         return winners[0] if winners and self._is_the_item(winners[0]) else None
 
     @cached_property
@@ -219,9 +220,11 @@ class _Search:
         is_shuffled = not baskets.is_steady
         if not all(self._is_needed(name, basket, item) for name in basket if len(basket) > 1):
             return False
+        is_plain_item = bool(self.meanings[item]) or self._is_wordy(item)
         others = [n for n in self.ids if n not in (*basket, item) and not check.determines(probe, [item], [n])]
         if not self._is_together(basket):
-            is_open = probe.n_rows < _FEW_LINES and any(not check.determines(probe, basket, [n]) for n in others)
+            has_rival = not is_plain_item or any(not check.determines(probe, basket, [name]) for name in others)
+            is_open = probe.n_rows < _FEW_LINES and has_rival
             if is_open or (len(basket) == 1 and self._counts_lines(basket[0])):
                 return False
         if "basket" in meanings or {"customer", "date"} <= meanings:
@@ -232,7 +235,7 @@ class _Search:
             return False
         if self._is_together(basket):
             return baskets.size <= (1 - _SHARE_GROUPED) * probe.n_rows
-        if len(basket) > 1 and not (self.meanings[item] or self._is_wordy(item)):
+        if len(basket) > 1 and not is_plain_item:
             return False  # Among scattered lines of codes, any part of the id could as well be the item.
         if self._lacks_repeats(Advice(basket, item)):
             return True
@@ -253,7 +256,7 @@ class _Search:
         rest = [other for other in basket if other != name]
         if name in self.times or self.meanings[name] == "customer":
             return True
-        is_rest_an_id = self._passes(rest, item) and self._convinces(rest, item)
+        is_rest_an_id = self._passes(rest, item) and (self._is_named(rest) or self._convinces(rest, item))
         if self.meanings[name] == "basket":  # It may add nothing to a time, and still be the id.
             adds_nothing = self.probe.groups(*rest).size == self.probe.groups(*basket).size
             return adds_nothing or not is_rest_an_id or bool(self._cuts(rest, name, item))

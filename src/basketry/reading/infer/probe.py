@@ -14,7 +14,7 @@ import pyarrow as pa
 from basketry.engine.arrays.sets import Array
 from basketry.reading.infer.samples import Cells
 from basketry.reading.infer.table import Batch, Table
-from basketry.reading.parse.columns import Column, concat, decoded, to_arrow, trimmed
+from basketry.reading.parse.columns import Column, concat, decoded, is_blank, to_arrow, trimmed
 from basketry.reading.parse.dates import day_codes
 
 #: A column is steady if neighbouring rows agree in it this much more often than chance has it: Cohen's kappa.
@@ -118,7 +118,12 @@ def steps(table: Table, columns: Mapping[str, str], n_rows: int) -> Iterator[Bat
         batch = load()
         for start in range(0, n_rows_of(batch), n_rows):
             step = {name: decoded(batch[own][start : start + n_rows]) for name, own in columns.items()}
-            yield {name: trimmed(cells) for name, cells in step.items()} if table.is_text else step
+            yield _without_blank_rows(step) if table.is_text else step
+
+
+def _without_blank_rows(batch: Batch) -> Batch:
+    is_kept = to_arrow(~np.all([is_blank(cells) for cells in batch.values()], axis=0))
+    return {name: trimmed(cells.filter(is_kept)) for name, cells in batch.items()}
 
 
 def n_rows_of(batch: Batch) -> int:
