@@ -1,31 +1,29 @@
-"""The report as a page in a real browser: on a desk, on a phone and on paper."""
+"""The report as a page in Chromium and in Firefox: on a desk, on a phone and on paper."""
 
 import io
 import itertools
-import os
+import re
 import shutil
+import subprocess
 import unicodedata
 
+import browsers
 import openpyxl
 import polars as pl
 import pypdf
 import pytest
 import shop
-from playwright.sync_api import sync_playwright
 
 import basketry as bk
+from basketry.report import lookup
 
 DESK, PHONE = {"width": 1024, "height": 800}, {"width": 390, "height": 700}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+@pytest.fixture(scope="module", params=[browsers.chromium, browsers.firefox], ids=["chromium", "firefox"])
+def page(request, tmp_path_factory):
+    with request.param(tmp_path_factory.mktemp("browser")) as page:
+        yield page
 
 
 @pytest.fixture(scope="module")
@@ -36,36 +34,30 @@ def shop_page(tmp_path_factory):
 
 
 @pytest.fixture
-def visit(browser, shop_page, tmp_path):
+def visit(page, shop_page, tmp_path):
     """Opens the shop's report or another, and afterwards checks that it fetched nothing and logged no error."""
-    page, trouble = browser.new_page(), []
-    page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or trouble.append(request.url))
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("dialog", lambda dialog: trouble.append(dialog))
+    page.trouble.clear()
 
     def visit(baskets=None, size=DESK):
-        path = shop_page if baskets is None else tmp_path / "report.html"
-        if baskets is not None:
+        path = tmp_path / "report.html"  # A new address, since a browser keeps the search for one that it has open.
+        if baskets is None:
+            path.write_bytes(shop_page.read_bytes())
+        else:
             bk.write_report(baskets, path)
-        page.set_viewport_size(size)
-        page.goto(path.as_uri())
+        page.resize(size)
+        page.open(path)
         return page
 
     yield visit
-    page.close()
-    assert trouble == []
+    assert page.trouble == []
 
 
 def column(page, table, heading):
-    return page.locator(f'#{table} td[data-heading="{heading}"]').all_inner_texts()
+    return page.texts(f'#{table} td[data-heading="{heading}"]')
 
 
 def downloaded(page, table):
-    with page.expect_download() as download:
-        page.click(f'[data-table="{table}"]')
-    assert download.value.suggested_filename.endswith(".xlsx")
-    return io.BytesIO(download.value.path().read_bytes())
+    return io.BytesIO(page.download(f'[data-table="{table}"]').read_bytes())
 
 
 def test_a_pair_has_the_same_figures_in_the_lead_the_finding_and_the_table(visit):
@@ -75,17 +67,18 @@ def test_a_pair_has_the_same_figures_in_the_lead_the_finding_and_the_table(visit
     sales = [rows["price"].sum() for rows in both]
     assert len(pairs) == 3
     assert column(page, "bundles", "Sales together") == [f"£{sold:,.0f}" for sold in sorted(sales, reverse=True)]
-    assert page.inner_text(".lead strong") == f"£{sum(sales):,.0f}"
-    assert "from 1 Jan 2024 to 31 Dec 2024" in page.inner_text(".lead")
+    assert page.text(".lead strong") == f"£{sum(sales):,.0f}"
+    assert "from 1 Jan 2024 to 31 Dec 2024" in page.text(".lead")
 
     (first, second), n_first = pairs[0], shop.baskets().count(pairs[0][0])
     often, usual = (column(page, "bundles", heading)[0] for heading in ("How often", "By chance"))
     assert often == f"{len(both[0]) / 2 / n_first:.0%}"
-    assert page.inner_text(".findings p") == (
+    assert page.text(".findings p") == (
         f"Of {n_first} baskets with {first}, {often} also held {second}. By chance it would be {usual}. "
         f"Together they sold for £{sales[0]:,.0f}."
     )
-    page.click("#bundles th:has-text('Sales together') button", click_count=2)
+    for _ in range(2):
+        page.click("#bundles th button", "Sales together")
     assert column(page, "bundles", "When they buy")[-1] == first
 
 
@@ -104,21 +97,21 @@ def test_one_search_finds_products_in_any_spelling_and_lists_the_matches(visit):
     }.items():
         page.fill("#search", typed)
         assert column(page, "products", "Product") == names
-    assert page.inner_text("#matches") == "No product matches “teacup stand”."
+    assert page.text("#matches") == "No product or category matches “teacup stand”. The nearest:"
 
     page.fill("#search", "hat")
     *hats, last = column(page, "products", "Product")
     assert (sorted(hats), last) == (["HAT BOX", "SUN HAT"], "SIGN FRENCH CHATEAU")
-    assert page.inner_text("#matches").startswith("2 products match “hat”.")
+    assert page.text("#matches").startswith("2 products match “hat”.")
 
     # Its words are all in the rule from the jumbo bag to the lunch box, but not in one product.
     page.fill("#search", "lunch bag red retrospot")
-    rows = page.locator("#rules tbody tr").all_inner_texts()
+    rows = page.texts("#rules tbody tr")
     assert rows and all("LUNCH BAG RED RETROSPOT" in row for row in rows)
 
     page.fill("#search", "lunch")
-    page.click("#products button:text-is('LUNCH BOX')")
-    assert page.inner_text("#ties-title") == "What goes with LUNCH BOX"
+    page.click("#products button", "LUNCH BOX")
+    assert page.text("#ties-title") == "What goes with LUNCH BOX"
     assert column(page, "rules", "They also buy") == ["JUMBO BAG RED RETROSPOT", "LUNCH BOX"]
 
 
@@ -129,22 +122,21 @@ def test_the_look_up_gives_the_true_reason_for_having_no_rows(visit):
         "rare vase": "It is in 1 of 2,9",
         "vase": "too few to test",
         "mug": "none is sure: chance, big baskets or the habits of regular customers could explain",
-        "coffee": "Instead of it, customers buy GREEN TEA.",
     }.items():
         page.fill("#search", typed)
-        assert reason in page.inner_text("#answer")
-        assert column(page, "rules", "How often") == []
-    assert page.inner_text("#coverage") == f"In all, the rows cover 9 of the {len(shop.baskets().labels)} products."
+        assert reason in page.text("#answer")
+        assert "What goes with" not in page.text("#look-up")
+    assert page.text("#coverage") == f"In all, the rows cover 9 of the {len(shop.baskets().labels)} products."
 
 
 def test_a_download_has_all_the_filtered_rows_in_their_order(visit):
     page = visit(size=PHONE)
     page.fill("#search", "lunch bag")
-    page.click("#rules th:has-text('How often') button")
+    page.click("#rules th button", "How often")
     file = downloaded(page, "rules")
     rows = pl.read_excel(file)
     assert len(rows) > len(column(page, "rules", "How often")) == 5
-    assert page.inner_text("#rules-status") == f"The first 5 of {len(rows)} rows."
+    assert page.text("#rules-status") == f"The first 5 of {len(rows)} rows."
     assert rows["How often"].is_sorted(descending=True)
     assert rows["They also buy"].str.starts_with("LUNCH BAG").all()
     page.click("#rules-more")
@@ -159,11 +151,11 @@ def test_a_download_has_all_the_filtered_rows_in_their_order(visit):
 
 def test_labels_stay_text_in_the_page_and_its_downloads(visit):
     page = visit(shop.hostile_baskets())
-    assert page.title() == "What is bought together"
-    assert set(page.locator("#findings li:first-child b").all_inner_texts()) < set(shop.HOSTILE)
+    assert page.evaluate("document.title") == "What is bought together"
+    assert set(page.texts("#findings li:first-child b")) < set(shop.HOSTILE)
     assert set(column(page, "rules", "They also buy")) == set(shop.HOSTILE)
-    assert set(page.locator(".network li").all_inner_texts()) == set(shop.HOSTILE)
-    assert page.locator("main img, main script").count() == 0
+    assert set(page.texts(".network li")) == set(shop.HOSTILE)
+    assert len(page.texts("main img, main script")) == 0
     file = downloaded(page, "rules")
     assert set(pl.read_excel(file)["They also buy"]) == set(shop.HOSTILE)
     assert {cell.data_type for row in openpyxl.load_workbook(file).active for cell in row} == {"s", "n"}
@@ -174,17 +166,17 @@ def test_after_back_the_tables_match_the_boxes(visit, tmp_path):
     elsewhere.write_text("<link rel=icon href=data:,>")
     page.fill("#search", "teacup")
     page.fill("#least-share", "10")
-    before = page.inner_text("#look-up")
-    page.goto(elsewhere.as_uri())
+    before = page.text("#look-up")
+    page.open(elsewhere)
     page.go_back()
-    assert (page.input_value("#search"), page.input_value("#least-share")) == ("teacup", "10")
-    assert page.inner_text("#look-up") == before
+    assert page.each("#search, #least-share", "box => box.value") == ["teacup", "10"]
+    assert page.text("#look-up") == before
     assert column(page, "products", "Product") == ["PINK REGENCY TEACUP"]
 
 
 def printed_sheets(page):
     """The text of each sheet of A4, without spaces or ligatures."""
-    sheets = pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+    sheets = pypdf.PdfReader(io.BytesIO(page.pdf())).pages
     return ["".join(unicodedata.normalize("NFKC", sheet.extract_text()).split()) for sheet in sheets]
 
 
@@ -202,20 +194,20 @@ def test_on_paper_every_column_and_label_is_there_and_a_filter_is_stated(visit):
     page.fill("#least-times", "2")
     page.click("#products-more")
     shown = "h1, h2, h3, h4, .rows th, .rows td, .network li, .heatmap th, .heatmap td, .key span, .periods p"
-    texts = page.locator(shown).all_inner_texts()
+    texts = page.texts(shown)
     printed = "".join(printed_sheets(page))
     # Without a Chinese font there would be no glyphs to print.
     assert [text for text in texts if "牛" not in text and "".join(text.split()) not in printed] == []
     assert "rows:atleast2timesasoften." in printed
 
-    page.emulate_media(media="print")
-    page.set_viewport_size({"width": 700, "height": 1000})  # A4 within its margins
-    assert max(page.locator("td").evaluate_all("all => all.map(cell => cell.getBoundingClientRect().right)")) <= 700
-    assert page.locator("h1").evaluate("title => getComputedStyle(title).color") == "rgb(11, 63, 58)"
+    page.style_as_paper()
+    page.resize({"width": 700, "height": 1000})  # A4 within its margins
+    assert max(box["right"] for box in page.boxes("td")) <= 700
+    assert page.each("h1", "title => getComputedStyle(title).color") == ["rgb(11, 63, 58)"]
 
 
 #: For each line of the first network with several: its pair, and places on the screen along it.
-PLACES = """() => {
+PLACES = """(() => {
   const network = [...document.querySelectorAll(".network")].find((each) => each.querySelectorAll(".link").length > 1);
   network.scrollIntoView({ block: "center" });
   const shares = [0.25, 0.4, 0.5, 0.6, 0.75];
@@ -223,7 +215,7 @@ PLACES = """() => {
     const { x, y } = line.getPointAtLength(share * line.getTotalLength()).matrixTransform(line.getScreenCTM());
     return [x, y];
   })]);
-}"""
+})()"""
 
 
 @pytest.mark.parametrize("size", [DESK, PHONE], ids=["desk", "phone"])
@@ -232,16 +224,16 @@ def test_pictures_answer_the_pointer_and_fit(visit, size):
 
     def tip_at(x, y):
         page.evaluate("new Promise(requestAnimationFrame)")  # Scrolling hides the tip, a frame later.
-        page.mouse.move(x, y)
-        box = page.locator("#tip").bounding_box()
+        page.point(x, y)
+        (box,) = page.boxes("#tip")
         assert 0 <= box["x"] <= size["width"] - box["width"] and 0 <= box["y"] <= size["height"] - box["height"]
-        return page.text_content("#tip")
+        return page.each("#tip:not([hidden])", "tip => tip.textContent")[0]
 
-    assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
     for tip, places in page.evaluate(PLACES):
         assert f"Together in {shop.baskets().count(tip.splitlines()[:2])} baskets" in tip
         assert {tip_at(*place) for place in places} == {tip}
-    boxes = page.locator(".network li").evaluate_all("all => all.map(label => label.getBoundingClientRect())")
+    boxes = page.boxes(".network li")
     for one, other in itertools.combinations(boxes, 2):
         assert any(
             a[end] <= b[start] + 0.5
@@ -249,30 +241,212 @@ def test_pictures_answer_the_pointer_and_fit(visit, size):
             for start, end in [("left", "right"), ("top", "bottom")]
         )
 
-    cell = page.locator(".heatmap tbody tr:first-child td:last-child")
-    cell.evaluate("cell => cell.scrollIntoView({ block: 'center', inline: 'end' })")
-    name, box = page.locator(".heatmap tbody th").first, cell.bounding_box()
-    assert name.bounding_box()["x"] >= 0
-    assert tip_at(box["x"] + box["width"] - 3, box["y"] + 5).startswith(name.inner_text())
-    assert page.locator(".key span").all_inner_texts() == ["0.25", "0.5", "1", "2", "4"]
+    cell, name = ".heatmap tbody tr:first-child td:last-child", ".heatmap tbody th"
+    page.each(cell, "cell => cell.scrollIntoView({ block: 'center', inline: 'end' })")
+    (box,) = page.boxes(cell)
+    assert page.boxes(name)[0]["x"] >= 0
+    assert tip_at(box["x"] + box["width"] - 3, box["y"] + 5).startswith(page.text(name))
+    assert page.texts(".key span") == ["0.25", "0.5", "1", "2", "4"]
 
 
 def test_with_nothing_to_find_the_look_up_still_works(visit):
     page = visit([["tea", "jam"], ["tea"], ["jam"], ["bun"]] * 100)
-    assert page.inner_text(".nothing").startswith("There is nothing to find in the 400 baskets.")
-    assert page.locator("nav a").all_inner_texts() == ["Findings", "Look up", "About"]
+    assert page.text(".nothing").startswith("There is nothing to find in the 400 baskets.")
+    assert page.texts("nav a") == ["Findings", "Look up", "About"]
     page.fill("#search", "tea")
-    assert page.inner_text("#answer").startswith("It is in 200 of 400 baskets. It may have partners")
+    assert page.text("#answer").startswith("It is in 200 of 400 baskets. It may have partners")
 
 
 def test_a_page_opened_on_a_phone_prints_all_its_first_rows(visit, sample):
     page = visit(sample, PHONE)
-    assert page.locator("#bundles tbody tr").count() == 5
+    assert len(page.texts("#bundles tbody tr")) == 5
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert page.locator("#bundles tbody tr").count() > 5
+    assert len(page.texts("#bundles tbody tr")) > 5
 
 
 def test_a_name_of_signs_alone_matches_only_itself(visit):
     page = visit([["+++", "tea"], ["jam"]])
     page.fill("#search", "+++")
-    assert page.inner_text("#matches").startswith("1 product matches")
+    assert page.text("#matches").startswith("1 product matches")
+
+
+def supermarket():
+    """Dogs go with buns, and litter with scoops. No name says which category its product is in."""
+    shelves = {
+        ("Meat", "Hot dogs"): ["Beef franks", "Wieners"],
+        ("Bakery", "Rolls"): ["Finger bun", "Cherry bun"],
+        ("Pets", "Cat litter"): ["Clumping clay", "Scoop"],
+        ("Deli", "Counter"): ["Hot dogs"],
+        ("Home", "Kitchen"): ["Red mug", "Set of 2 mugs", "Muggle hat", "Bread knife", "Wine glass", "Box 1 2", "Cane"],
+    }
+    rows = [(name, *path) for path, names in shelves.items() for name in names]
+    baskets = [["Beef franks", "Finger bun"]] * 40 + [["Wieners", "Beef franks"], ["Clumping clay", "Scoop"]] * 30
+    products = pl.DataFrame(rows, ["product", "department", "aisle"], orient="row")
+    return bk.read(baskets + [[name] for name, *_ in rows], products=products)
+
+
+def mentions(page):
+    return {
+        card[0]: card[1:] for card in (list(filter(None, text.splitlines())) for text in page.texts("#mentions li"))
+    }
+
+
+def test_the_search_finds_categories_plurals_and_joined_words(visit):
+    page = visit(supermarket())
+    for typed, names in {
+        "cat litter": ["Clumping clay", "Scoop"],
+        "hotdog": ["Beef franks", "Wieners", "Hot dogs"],
+        "meat beef": ["Beef franks"],
+        "mug": ["Red mug", "Set of 2 mugs", "Muggle hat"],
+        "mugs": ["Red mug", "Set of 2 mugs", "Muggle hat"],
+        "cherries": ["Cherry bun"],
+        "knives": ["Bread knife"],
+        "wineglasses": ["Wine glass"],
+        "boxes": ["Box 1 2"],
+        "wie ners": ["Wieners"],
+        "clump": ["Clumping clay"],
+        "12": [],
+    }.items():
+        page.fill("#search", typed)
+        assert column(page, "products", "Product") == names, typed
+    for typed in ("mug", "mugs"):
+        page.fill("#search", typed)
+        assert page.text("#matches") == f"2 products match “{typed}”. The list also has 1 with that inside a word."
+
+    page.fill("#search", "hot dogs")
+    assert page.text("#matches") == "1 category and 3 products match “hot dogs”."
+    assert page.text("#answer") == "This category has 2 products, and is in 72 of 114 baskets. It belongs to Meat."
+    assert "Finger bun" in column(page, "rules", "They also buy")
+    page.click("#products button", "Hot dogs")
+    assert page.text("#answer").startswith("It is in 1 of 114 baskets. It belongs to Deli › Counter.")
+
+
+def test_a_chosen_category_narrows_the_list_and_outlasts_a_visit_elsewhere(visit, tmp_path):
+    page, elsewhere = visit(), tmp_path / "elsewhere.html"
+    elsewhere.write_text("<link rel=icon href=data:,>")
+    page.click("#category-choices button", "Bags")
+    page.open(elsewhere)
+    page.go_back()
+    bags = shop.lines().filter(aisle="Bags")
+    assert len(column(page, "products", "Product")) == 3
+    assert page.text("#answer") == (
+        f"This category has 3 products, and is in {bags['order'].n_unique()} of {len(shop.baskets()):,} baskets. "
+        f"Sales: £{bags['price'].sum():,.0f}."
+    )
+
+
+def test_with_no_match_the_nearest_names_are_offered(visit):
+    page = visit()
+    for typed, nearest in {
+        "cofee": "COFFEE",
+        "slegde": "SLEDGE",
+        "tablewear": "Tableware",
+        "lunchbix": "LUNCH BOX",
+    }.items():
+        page.fill("#search", typed)
+        assert page.text("#nearest button").startswith(nearest)
+    page.click("#nearest button")
+    assert (page.text("#subject-title"), page.texts("#nearest button")) == ("About LUNCH BOX", [])
+    page.fill("#search", "qqqq")
+    assert page.text("#matches") == "No product or category matches “qqqq”."
+
+
+def test_the_answer_brings_together_what_each_section_knows(visit):
+    page, baskets = visit(), shop.baskets()
+    page.fill("#search", "coffee")
+    (sentence,) = mentions(page)["One or the other"]
+    assert re.fullmatch(r"(COFFEE or GREEN TEA|GREEN TEA or COFFEE): 60 customers bought both, but seldom .*", sentence)
+    page.fill("#search", "sledges")
+    assert list(mentions(page)) == ["By month"]
+    assert re.match(r"SLEDGE was in \d\d% of the baskets in December, against", mentions(page)["By month"][0])
+
+    both = baskets.count(["PINK REGENCY TEACUP", "CAKE STAND"])
+    for typed in ("teacups", "tableware"):
+        page.fill("#search", typed)
+        assert f"share {both} baskets" in mentions(page)["Categories that go together"][0]
+        assert "CAKE STAND" in column(page, "rules", "They also buy")
+    page.click("#mentions a", "Categories")
+    assert page.evaluate("location.hash") == "#categories"
+
+
+def test_ties_that_found_no_room_are_not_said_to_be_listed(visit, monkeypatch):
+    monkeypatch.setattr(lookup, "_MOST_PAIRS", 2)
+    page = visit([["dry gin", "dry tonic"]] * 90 + [["tea", "jam"]] * 20)
+    for typed in ("gin", "dry"):
+        page.fill("#search", typed)
+        assert page.text("#answer").endswith("ties beyond chance, but this page has room only for stronger ones.")
+        assert "What goes with" not in page.text("#look-up")
+
+
+def test_a_filter_keeps_the_rows_that_are_shown_as_reaching_it(visit):
+    page = visit([["tea", "jam"]] * 149 + [["tea"]] * 151 + [["gin", "ice"]] * 400 + [["gin"]])
+    page.fill("#search", "jam")
+    page.fill("#least-share", "50")
+    assert sorted(column(page, "rules", "How often")) == ["100%", "50%"]
+    for shown in column(page, "rules", "Times as often"):
+        page.fill("#least-times", shown)
+        assert shown in column(page, "rules", "Times as often")
+    page.fill("#least-times", "0")
+    page.fill("#least-share", "51")
+    assert column(page, "rules", "How often") == ["100%"]
+    page.fill("#search", "gin")
+    page.fill("#least-share", "100")
+    assert column(page, "rules", "How often") == ["100%"]  # and not the row of "over 99%"
+
+
+def test_the_keyboard_keeps_its_place(visit):
+    page = visit(size=PHONE)
+    for group, name in [("#category-choices", "Sundries"), ("#products", "COFFEE")]:
+        page.focus(f"{group} button", name)
+        page.press("Enter")
+        assert page.text("#subject-title") == f"About {name}"
+        assert page.focused().startswith(name)
+    for n_rows in (5, 20):  # The second time, the button vanishes.
+        page.focus("#products-more")
+        page.press("Enter")
+        page.press("Tab")
+        assert page.focused() == column(page, "products", "Product")[n_rows]
+    page.focus("#category-choices button", "and ")
+    page.press("Enter")
+    assert page.focused() == page.texts("#category-choices button")[5]
+
+
+def test_large_sums_fit_a_phone(visit):
+    page = visit(
+        shop.lines().drop("date", "customer").with_columns(pl.col("price") * 1e6, currency=pl.lit("IDR")), PHONE
+    )
+    assert re.fullmatch(r"\d+(,\d{3}){3}\sIDR", page.text(".lead strong"))
+    assert page.boxes(".lead strong")[0]["height"] < 45  # one line
+    ends = (
+        "cell => { const text = new Range(); text.selectNodeContents(cell); return text.getBoundingClientRect().right }"
+    )
+    cells = ".lead strong, .rows td"
+    for end, box in zip(page.each(cells, ends), page.boxes(cells), strict=True):
+        assert end <= min(box["right"] + 1, PHONE["width"])
+
+
+def test_a_download_is_named_for_its_data_its_table_and_its_filters(visit, sample):
+    page = visit(sample)
+    names = [page.download('[data-table="bundles"]').name]
+    page.fill("#search", "brie")
+    page.fill("#least-times", "2")
+    names.append(page.download('[data-table="rules"]').name)
+    page.fill("#search", "wine/red")
+    names.append(page.download('[data-table="products"]').name)
+    assert names == [
+        "sample_orders - Pairs of different products.xlsx",
+        "sample_orders - What goes with what - Brie - at least 2 times as often.xlsx",
+        "sample_orders - Products - wine red.xlsx",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not on PATH")
+def test_a_download_opens_in_libreoffice(visit, tmp_path):
+    page = visit([*shop.hostile_baskets(), ["00123"]])
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    as_shown = "csv:Text - txt - csv (StarCalc):44,34,76"  # commas, quotes and UTF-8
+    file = page.download('[data-table="products"]').rename(tmp_path / "products.xlsx")
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", as_shown, file], cwd=tmp_path, check=True)
+    rows = pl.read_csv(tmp_path / "products.csv", infer_schema=False)
+    assert set(rows["Product"]) == {*shop.HOSTILE, "plain", "00123"}
+    assert rows.row(0) == ("plain", "50", "41.32%")

@@ -156,7 +156,7 @@ def test_with_nothing_to_find_it_says_so(source_of, workbook_of, baskets):
     source, workbook = source_of(baskets), workbook_of(baskets)
     assert "There is nothing to find" in source
     assert sections_of(source) == findings_of(source) == []
-    assert workbook.sheetnames == ["Findings", "Products", "About"]
+    assert [name for name in workbook.sheetnames if name != "All categories"] == ["Findings", "Products", "About"]
     assert "There is nothing to find" in workbook["Findings"]["A6"].value
 
 

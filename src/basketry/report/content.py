@@ -24,6 +24,7 @@ class Report:
     verdict: str  # what to make of the findings, or why there are none
     sections: list[Section]  # those that have an answer
     products: Table
+    categories: Table
     rules: Table
     about: dict[str, list[str]]  # by heading
     survey: Survey
@@ -53,6 +54,7 @@ def compose(survey: Survey, title: str | None) -> Report:
         verdict=verdict,
         sections=sections,
         products=tables.products,
+        categories=tables.categories,
         rules=tables.rules,
         about={heading: sentences for heading, sentences in about.items() if sentences},
         survey=survey,

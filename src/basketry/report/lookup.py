@@ -1,11 +1,13 @@
-"""The tables behind the report's look-up: every product, and what goes with each."""
+"""The tables behind the report's look-up: every product and category, and what goes with each product."""
 
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from basketry._util.matrices import as_matrix
 from basketry._util.sorting import ranks_within
+from basketry.engine.arrays.sets import Sets
 from basketry.mining.rule_request import RuleRequest
 from basketry.mining.thresholds import Threshold
 from basketry.mining.top import answer
@@ -21,9 +23,14 @@ from basketry.report.survey import ALPHA, Survey
 N_PARTNERS, _MOST_PAIRS, _MOST_TRIPLES = 10, 30_000, 3000
 TRIPLE_CONFIDENCE = 0.1
 
+_MONEY = [Column("sales", "Sales", "money"), Column("margin", "Margin", "money")]
+_FIGURES = [Column("baskets", "Baskets", "count"), Column("share", "Share of all baskets", "share"), *_MONEY]
+
 
 class LookUp(NamedTuple):
-    products: Table  # the commonest first, with each one's `code`, `is_fee` and `n_rules` (listed or not)
+    #: The commonest first, with each one's `code`, `is_fee`, `n_rules` (listed or not) and `categories` (rows below).
+    products: Table
+    categories: Table  # of every level, the broadest level first
     rules: Table
     triple_count: int  # the least number of baskets of a rule of three products
 
@@ -45,8 +52,13 @@ def look_up(survey: Survey) -> LookUp:
         "“How often” is the share of the baskets with the first that also held the second, so it differs when a pair "
         "is turned round. “Times as often” sets that against chance. Up to one row in twenty may be chance."
     )
-    products = _product_table(survey.products.with_columns(n_rules=n_rules))
-    return LookUp(products, Table("rules", "What goes with what", rows, columns, intro), triples.metadata.min_count)
+    categories, of_products = _categories(survey)
+    return LookUp(
+        products=_product_table(survey.products.with_columns(n_rules=n_rules, categories=of_products)),
+        categories=categories,
+        rules=Table("rules", "What goes with what", rows, columns, intro),
+        triple_count=triples.metadata.min_count,
+    )
 
 
 def _product_table(products: pl.DataFrame) -> Table:
@@ -56,12 +68,31 @@ def _product_table(products: pl.DataFrame) -> Table:
         columns.append(Column("id", "Id"))
     if (rows["category"].is_not_null() & rows["name"].str.contains(r"\p{L}")).any():
         columns.append(Column("category", "Category"))
-    columns += [
-        Column("baskets", "Baskets", "count"),
-        Column("share", "Share of all baskets", "share"),
-        Column("sales", "Sales", "money"),
-    ]
-    return Table.of("products", "Products", rows.sort("baskets", descending=True, maintain_order=True), columns)
+    rows = rows.sort("baskets", descending=True, maintain_order=True)
+    return Table.of("products", "Products", rows, columns + _FIGURES)
+
+
+def _categories(survey: Survey) -> tuple[Table, pl.Series]:
+    """The table of the categories that were sold, and for each product's code its rows of that table."""
+    baskets, products = survey.shop.with_fees, survey.products.with_row_index("code")
+    sums = [column.name for column in _MONEY if column.name in products.columns]
+    levels = [pl.DataFrame(schema={"name": pl.String, "level": pl.String, "codes": pl.List(pl.UInt32)})]
+    for level in baskets.catalogue.categories:
+        sold = products.with_columns(name=baskets.catalogue.categories[level]).filter(pl.col("baskets") > 0)
+        known_sums = [pl.when(pl.col(name).count() > 0).then(pl.sum(name)) for name in sums]
+        own = sold.drop_nulls("name").group_by("name").agg(*known_sums, level=pl.lit(level), codes="code")
+        levels.append(own.sort("name"))
+    rows = pl.concat(levels, how="diagonal").with_columns(size=pl.col("codes").list.len())
+    memberships = rows.with_row_index("row").select("row", code="codes").explode("code", empty_as_null=False)
+    members = Sets.from_lengths(rows["size"].to_numpy(), memberships["code"].to_numpy())
+    counts = np.zeros(0, np.int64)
+    if len(rows):
+        held = as_matrix(baskets.sets, len(products)) @ as_matrix(members, len(products)).T
+        counts = baskets.weights.astype(np.int64) @ held.astype(bool)
+    rows = rows.with_columns(baskets=counts, share=counts / max(1, len(baskets)))
+    columns = [Column("name", "Category"), Column("level", "Level"), Column("size", "Products", "count"), *_FIGURES]
+    by_product = products.join(memberships.group_by("code").agg("row"), "code", "left", maintain_order="left")
+    return Table.of("all-categories", "All categories", rows, columns), by_product["row"].fill_null([])
 
 
 def _triples(survey: Survey) -> RuleTable:

@@ -14,6 +14,7 @@ class Column(NamedTuple):
     heading: str
     form: Literal["text", "products", "count", "share", "ratio", "money"] = "text"
     order: str | None = None  # the column to sort it by, if that is another
+    level: str | None = None  # If its text is the name of a category, the level that has it.
 
 
 TOGETHER = Column("together", "Baskets with both", "count")
@@ -23,6 +24,18 @@ BY_CHANCE = Column("usual_share", "By chance", "share")
 TIMES_AS_OFTEN = Column("adjusted_lift", "Times as often", "ratio")
 
 
+class Mention(NamedTuple):
+    """How the page's search tells of the rows of a table that are about the products or category that it has found.
+
+    In a sentence, `{share}` is the row's cell in that column, `{together:basket}` is a count with its noun, and
+    `{found}` is those of the row's products that the search has found. A sentence that lacks a cell is left out.
+    """
+
+    heading: str
+    subjects: Sequence[str]  # the columns, of products or categories, that a row is about
+    sentences: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Table:
     key: str
@@ -30,11 +43,20 @@ class Table:
     rows: pl.DataFrame
     columns: list[Column]
     intro: str = ""
+    mention: Mention | None = None
 
     @classmethod
-    def of(cls, key: str, title: str, rows: pl.DataFrame, columns: list[Column], intro: str = "") -> "Table":
+    def of(
+        cls,
+        key: str,
+        title: str,
+        rows: pl.DataFrame,
+        columns: list[Column],
+        intro: str = "",
+        mention: Mention | None = None,
+    ) -> "Table":
         """A table with those of some columns that its rows have. Money, for one, is there only where it is known."""
-        return cls(key, title, rows, [column for column in columns if column.name in rows.columns], intro)
+        return cls(key, title, rows, [column for column in columns if column.name in rows.columns], intro, mention)
 
 
 class Finding(NamedTuple):

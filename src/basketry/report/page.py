@@ -16,7 +16,7 @@ _MOST_PRODUCTS = 120_000
 #: Money keeps the decimals that CSV gives it, and other figures have enough digits for any format.
 _MONEY_DECIMALS, _DIGITS = 4, 6
 #: The script uses these columns of the products, and does not show them.
-_UNSEEN = ("is_fee", "n_rules")
+_UNSEEN = {"is_fee": pl.Int64(), "n_rules": pl.Int64(), "categories": pl.List(pl.Int64)}
 
 
 def write(report: Report, file: IO[bytes]) -> None:
@@ -49,12 +49,14 @@ def _data(report: Report, n_products: int) -> dict[str, Any]:
     codes = products["code"].cast(pl.Int64).implode()
     rules = rules.filter(pl.concat_list("given", "second").list.eval(pl.element().is_in(codes)).list.all())
     shown = [(table, table.rows) for section in report.sections for table in section.tables]
-    shown += [(report.products, products), (report.rules, rules)]
+    categories, products = _own_categories(report.categories.rows, products)
+    shown += [(report.products, products), (report.categories, categories), (report.rules, rules)]
     named = set[int]()
     for table, rows in shown:
         for cells in (rows[column.name] for column in table.columns if column.form == "products"):
             named.update(cells.explode(empty_as_null=False) if cells.dtype == pl.List else cells)
     return {
+        "source": report.source,
         "nBaskets": len(survey.shop.baskets),
         "nProducts": len(report.products.rows),
         "hasCustomers": survey.shop.baskets.customers() is not None,
@@ -65,10 +67,19 @@ def _data(report: Report, n_products: int) -> dict[str, Any]:
     }
 
 
+def _own_categories(categories: pl.DataFrame, products: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Only the categories that some products are in, and those products with their categories numbered anew."""
+    kept = products["categories"].explode(empty_as_null=False).unique().sort()
+    renumbered = pl.col("categories").list.eval(
+        pl.element().replace(kept, pl.Series(range(len(kept)), dtype=kept.dtype))
+    )
+    return categories[kept], products.with_columns(renumbered)
+
+
 def _table(table: Table, rows: pl.DataFrame) -> dict[str, Any]:
     """A table's cells by column name, with those that the script needs and does not show."""
-    cells = {name: rows[name].cast(pl.Int64).to_list() for name in _UNSEEN if name in rows.columns}
-    for name, _, form, order in table.columns:
+    cells = {name: rows[name].cast(dtype).to_list() for name, dtype in _UNSEEN.items() if name in rows.columns}
+    for name, _, form, order, _ in table.columns:
         values = rows[name]
         if values.dtype.is_float():
             values = values.fill_nan(None)
@@ -76,4 +87,11 @@ def _table(table: Table, rows: pl.DataFrame) -> dict[str, Any]:
         cells[name] = [text and wording.shortened(text) for text in values] if form == "text" else values.to_list()
         if order:
             cells[order] = rows[order].to_list()
-    return {"title": table.title, "columns": [column._asdict() for column in table.columns], "cells": cells}
+    return {
+        "title": table.title,
+        "columns": [
+            column._asdict() | {"level": column.level and wording.shortened(column.level)} for column in table.columns
+        ],
+        "cells": cells,
+        "mention": table.mention and table.mention._asdict(),
+    }

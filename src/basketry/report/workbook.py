@@ -38,6 +38,8 @@ def write(report: Report, file: IO[bytes]) -> None:
             section.add_sheets(workbook)
         if len(report.rules.rows):
             _add_table(workbook, report, report.rules)
+        if len(report.categories.rows):
+            _add_table(workbook, report, report.categories, _MOST_PRODUCTS)
         _add_products(workbook, report)
         _add_prose(workbook, "About", list(report.about.items()))
         for sheet in workbook.worksheets():

@@ -28,7 +28,8 @@ class Section(abc.ABC):
         self.tables = [table for table in self.compute() if len(table.rows)]
 
     @abc.abstractmethod
-    def compute(self) -> list[Table]: ...
+    def compute(self) -> list[Table]:
+        """Its tables. Give each a `Mention`, so that the page's search can tell of its rows."""
 
     @abc.abstractmethod
     def question(self) -> str: ...

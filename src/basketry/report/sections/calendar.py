@@ -10,7 +10,7 @@ import polars as pl
 from basketry.analysis.compare.differences import find_differences
 from basketry.analysis.compare.segments import Segments, divide
 from basketry.errors import SettingError
-from basketry.report.model import Column, Finding, Table
+from basketry.report.model import Column, Finding, Mention, Table
 from basketry.report.sections.base import Section
 from basketry.report.survey import ALPHA
 from basketry.report.wording import percent
@@ -76,9 +76,11 @@ class Calendar(Section):
             Column("share", "Share of baskets then", "share"),
             Column("share_otherwise", f"Share {cycle.otherwise}", "share"),
         ]
-        return Table(
-            f"{cycle.by}s", f"By {cycle.by}", self.attempt(subject, lack, lambda: self._peaks(periods)), columns
-        )
+        then, otherwise = f"{cycle.preposition} {{period}}", f"{{share_otherwise}} {cycle.otherwise}"
+        sentence = f"{{product}} was in {{share}} of the baskets {then}, against {otherwise}."
+        mention = Mention(f"By {cycle.by}", ["product"], [sentence])
+        rows = self.attempt(subject, lack, lambda: self._peaks(periods))
+        return Table(f"{cycle.by}s", f"By {cycle.by}", rows, columns, mention=mention)
 
     def _periods(self, cycle: _Cycle) -> Segments | None:
         """None unless the baskets are of two periods or more, over a long enough time."""

@@ -18,7 +18,7 @@ from basketry.patterns.rule_table import involves
 from basketry.patterns.significance import passes
 from basketry.patterns.table import where
 from basketry.report.category_map import CategoryMap, add_map_sheet, category_map
-from basketry.report.model import EXPECTED, TIMES_AS_OFTEN, TOGETHER, Column, Finding, Table
+from basketry.report.model import EXPECTED, TIMES_AS_OFTEN, TOGETHER, Column, Finding, Mention, Table
 from basketry.report.sections.base import Row, Section
 from basketry.report.survey import ALPHA
 from basketry.report.wording import strong, times
@@ -31,7 +31,11 @@ _N_PAIRS = 500
 #: Two large aisles can be surely together a tenth more often than by chance, but nobody would move them for it.
 _LEAST_LIFT = 1.25
 
-_COLUMNS = [Column("first", "Category"), Column("second", "Goes with"), TOGETHER, EXPECTED, TIMES_AS_OFTEN]
+_MENTION = Mention(
+    "Categories that go together",
+    ["first", "second"],
+    ["{first} and {second} share {together:basket}, {adjusted_lift} times as many as by chance."],
+)
 
 
 class Categories(Section):
@@ -43,7 +47,9 @@ class Categories(Section):
         level, shelves = _shelves(self.survey.shop.baskets)
         lack = None if shelves else "the products are not sorted into two categories or more"
         self._pairs = self.attempt("Categories that go together", lack, lambda: self._real_pairs(level, shelves))
-        return [Table("category-pairs", "Categories", self._pairs.head(_N_PAIRS), _COLUMNS)]
+        sides = [Column("first", "Category", level=level), Column("second", "Goes with", level=level)]
+        columns = [*sides, TOGETHER, EXPECTED, TIMES_AS_OFTEN]
+        return [Table("category-pairs", "Categories", self._pairs.head(_N_PAIRS), columns, mention=_MENTION)]
 
     def question(self) -> str:
         return "Which categories belong near each other?"

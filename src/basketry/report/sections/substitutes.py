@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from basketry._util.display import counted
 from basketry.analysis.substitutes import find_substitutes, returning_customers
-from basketry.report.model import EXPECTED, TOGETHER, Column, Finding, Table
+from basketry.report.model import EXPECTED, TOGETHER, Column, Finding, Mention, Table
 from basketry.report.sections.base import Row, Section
 from basketry.report.survey import ALPHA
 
@@ -16,6 +16,11 @@ _COLUMNS = [
     TOGETHER,
     EXPECTED,
 ]
+_MENTION = Mention(
+    "One or the other",
+    ["first", "second"],
+    ["{first} or {second}: {customers:customer} bought both, but seldom in one basket."],
+)
 
 
 class Substitutes(Section):
@@ -29,7 +34,7 @@ class Substitutes(Section):
             lack = "too few customers came back"
         subject = "Products that stand in for each other"
         rows = self.attempt(subject, lack, lambda: find_substitutes(shop, _N_PAIRS, ALPHA, ids=True))
-        return [Table("substitute-pairs", "Substitutes", rows, _COLUMNS)]
+        return [Table("substitute-pairs", "Substitutes", rows, _COLUMNS, mention=_MENTION)]
 
     def question(self) -> str:
         return "Which products stand in for each other?"

@@ -1,121 +1,148 @@
-// The one search. It finds products, and the table of ties then follows those products.
-const { products, rules } = tables;
+// The one search. It finds products and categories, and chooses the subject of the answer below it.
 const BOXES = ["search", "least-share", "least-times"].map(byId);
-const SUBSTITUTES_NAMED = 3;
-const UNSPACED = /^[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Script=Thai}]/u;
-let picked = null; // the code of the product that the reader clicked
+const MATCHES_SHOWN = 5; // so that the answer is near the box
+const NEAREST_SHOWN = 5;
+// What can be found: categories before products, and the commonest first.
+const entries = [...[...categories.all].sort((one, other) => other.baskets - one.baskets), ...products.all];
+const isCategory = (entry) => "members" in entry;
+const isProduct = (entry) => !isCategory(entry);
+let picked = {}; // the `category` and the `product` that the reader chose, if any
 
-// Case, accents, apostrophes, punctuation and spacing make no difference.
-const folded = (text) => text.replace(/['’‘`´ʼ]/g, "").normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").replace(/[^\p{L}\p{N}\p{So}]+/gu, " ").trim();
-const productsOf = (rule) => [...rule.given, rule.second];
-
-// Products with all the words: first those that are just what was typed, then with words that start so, then the rest.
-function matching(typed) {
-  const query = folded(typed);
-  if (!query) return { exact: [], starting: products.all.filter(({ code }) => data.names[code].includes(typed)), inside: [] };
-  const words = query.split(" ");
-  const found = { exact: [], starting: [], inside: [] };
-  for (const product of products.all) {
-    product.keys ??= [data.names[product.code], product.id ?? ""].map(folded);
-    const text = ` ${product.keys.join(" ")}`;
-    if (!words.every((word) => text.includes(word))) continue;
-    const starts = words.every((word) => UNSPACED.test(word) || text.includes(` ${word}`));
-    found[product.keys.includes(query) ? "exact" : starts ? "starting" : "inside"].push(product);
+// Folding every name takes a moment, so it waits for the first search. A product also answers to its categories.
+function foldNames() {
+  for (const entry of entries) {
+    entry.keys ??= [entry.name, entry.id ?? ""].map(folded);
+    entry.text ??= [...entry.keys, ...(entry.categories ?? []).map(({ text }) => text)].join("  ");
   }
-  return found;
 }
 
-function aboutMatches(typed, nGood, nInside) {
+// `good` has the best kind of match that there is, `exact` those of them that are just what was typed, and `others` the rest.
+function matching(typed) {
+  const query = new Query(typed);
+  if (!query.text) return { exact: [], good: entries.filter(({ name }) => name.includes(typed)), others: [] };
+  foldNames();
+  const [literal, alike, fits] = [[], [], FITS.map(() => [])];
+  for (const entry of entries) {
+    if (entry.keys.includes(query.text)) literal.push(entry);
+    else if (query.is(entry.keys[0])) alike.push(entry);
+    else fits[query.fit(entry.text)]?.push(entry);
+  }
+  fits[0] = [...literal, ...alike, ...fits[0]];
+  const [good = [], ...others] = fits.filter((found) => found.length);
+  // One product that is called "hot dogs" must not hide the category, though an id always means its product.
+  const byItsId = literal.filter(({ id, name }) => id !== name && id === typed);
+  const exact = [byItsId, literal.filter(isCategory), alike.filter(isCategory), literal, alike].find((found) => found.length);
+  return { exact: exact ?? [], good, others: others.flat() };
+}
+
+// Of categories that share a name the commonest is meant. Products that are just those of one category are that category.
+function subjectOf(found, typed) {
+  const members = found.filter(isProduct);
+  const category = found.find((entry) => isCategory(entry) && (!members.length || entry.members.length === members.length));
+  if (category) return { name: category.name, category, members: category.members };
+  return { name: members.length === 1 ? members[0].name : `the products that match “${typed}”`, members };
+}
+
+function aboutMatches(typed, good, others) {
   const cut = products.all.length < data.nProducts ? ` The search has only the ${whole(products.all.length)} commonest of ${counted(data.nProducts, "product")}.` : "";
-  if (!typed) return `Type a name, or choose one of the bestsellers.${cut}`;
-  if (!nGood) return `No product matches “${typed}”.${cut}`;
-  const inside = nInside ? ` The list also has ${whole(nInside)} with that inside a word.` : "";
-  return `${counted(nGood, "product")} ${nGood === 1 ? "matches" : "match"} “${typed}”.${inside}${cut}`;
+  const hasCategories = categories.all.length > 0;
+  if (!typed) return `Type a name, or choose ${hasCategories ? "a category or " : ""}one of the bestsellers.${cut}`;
+  if (!good.length) return `No product${hasCategories ? " or category" : ""} matches “${typed}”.${cut}`;
+  const [nCategories, nProducts] = [isCategory, isProduct].map((kind) => good.filter(kind).length);
+  const found = [nCategories && `${whole(nCategories)} ${nCategories === 1 ? "category" : "categories"}`, nProducts && counted(nProducts, "product")];
+  const inside = others.length ? ` The list also has ${whole(others.length)} with that inside a word.` : "";
+  return `${found.filter(Boolean).join(" and ")} ${good.length === 1 ? "matches" : "match"} “${typed}”.${inside}${cut}`;
 }
 
-// Why a product has the rows that it has. It never says "no tie" of a product that was not tested.
-function aboutProduct(product, nListed) {
-  const facts = `It is in ${whole(product.baskets)} of ${counted(data.nBaskets, "basket")}.`;
-  if (product.is_fee) return `${facts} Its name says that it is a charge or a placeholder, so it was left out of the findings.`;
-  if (nListed) return facts;
-  if (product.n_rules) return `${facts} It has ties beyond chance, but they are not among the strongest, which are listed here.`;
-  if (product.baskets < data.pairCount) return `${facts} That is too few to test: a pair needs ${counted(data.pairCount, "basket")}.`;
-  const causes = data.hasCustomers ? "chance, big baskets or the habits of regular customers" : "chance or big baskets";
-  return `${facts} It may have partners, but none is sure: ${causes} could explain each of its pairs.`;
+// Drawing the lists anew takes the keyboard's focus away, so it goes back to the button of the same entry.
+function pick(entry) {
+  if (isCategory(entry)) picked = picked.category === entry && !picked.product ? {} : { category: entry };
+  else picked.product = picked.product === entry ? undefined : entry;
+  update({ keepLengths: true });
+  remember();
+  (entry.button?.isConnected ? entry.button : byId("search")).focus({ preventScroll: true });
+  byId("subject-title").scrollIntoView({ block: "nearest" });
 }
 
-function aboutSubstitutes(code) {
-  const pairs = (tables["substitute-pairs"]?.all ?? []).filter(({ first, second }) => first === code || second === code);
-  const others = pairs.slice(0, SUBSTITUTES_NAMED).map(({ first, second }) => data.names[first === code ? second : first]);
-  return others.length ? ` Instead of it, customers buy ${others.join(" or ")}.` : "";
+function makeChoice(button, entry, isChosen) {
+  entry.button = Object.assign(button, { onclick: () => pick(entry) });
+  button.setAttribute("aria-pressed", isChosen);
 }
 
-function aboutSeveral(subjects, nListed) {
-  if (nListed) return "";
-  if (subjects.some((product) => product.n_rules)) return "Their ties are not among the strongest, which are listed here.";
-  return "Nothing is listed for them. Choose one above to see why.";
+function addChoice(parent, entry) {
+  const button = add(parent, "button", entry.name);
+  if (isCategory(entry)) add(button, "span", ` ${counted(entry.size, "product")}`);
+  return button;
 }
 
-// The rules with any of some products. Those that start from one of them come first.
-function rulesWith(subjects) {
-  const codes = new Set(subjects.map(({ code }) => code));
-  const place = ({ given }) => (given.length > 1 ? 2 : codes.has(given[0]) ? 0 : 1);
-  return rules.all.filter((rule) => productsOf(rule).some((code) => codes.has(code))).sort((one, other) => place(one) - place(other));
-}
-
-function showRules(subjects, typed) {
-  const [share, times] = [byId("least-share").value, byId("least-times").value].map(Number);
-  const own = subjects ? rulesWith(subjects) : rules.all;
-  const kept = own.filter((rule) => rule.confidence >= share / 100 && rule.adjusted_lift >= times);
-  const only = subjects?.length === 1 ? subjects[0] : null;
-  const subject = only ? data.names[only.code] : subjects && `the products that match “${typed}”`;
-  const limits = [subject, share && `how often at least ${share}%`, times && `at least ${times} times as often`].filter(Boolean);
-  byId("ties").hidden = subjects ? !subjects.length : !rules.all.length;
-  byId("ties-title").textContent = `What goes with ${subject ?? "what"}`;
-  byId("answer").textContent = only ? aboutProduct(only, own.length) + aboutSubstitutes(only.code) : subjects ? aboutSeveral(subjects, own.length) : "";
-  byId("filter").textContent = limits.length && own.length ? `Filtered to ${whole(kept.length)} of ${counted(rules.all.length, "row")}: ${limits.join(", ")}.` : "";
-  rules.show(kept, FIRST_ROWS);
-}
-
-function update(nShown = FIRST_ROWS) {
-  const typed = byId("search").value.trim();
-  const { exact, starting, inside } = typed ? matching(typed) : { exact: [], starting: products.all, inside: [] };
-  const listed = [...exact, ...starting, ...inside];
-  const good = exact.length + starting.length ? [...exact, ...starting] : inside;
-  const choice = listed.filter(({ code }) => code === picked);
-  const subjects = choice.length ? choice : exact.length ? exact : typed ? good : null;
-  products.decorate = (line, { code }) => {
-    const button = add(line.firstChild, "button", line.firstChild.textContent, "pick");
-    button.previousSibling?.remove();
-    line.classList.toggle("picked", subjects?.length === 1 && subjects[0].code === code);
-    button.onclick = () => {
-      picked = picked === code ? null : code;
-      update(products.limit);
-      byId("ties-title").scrollIntoView({ block: "nearest" });
-    };
+function showCategories(listed, chosen, limit) {
+  const box = byId("category-choices");
+  box.replaceChildren();
+  box.dataset.limit = limit;
+  for (const category of listed.slice(0, limit)) makeChoice(addChoice(box, category), category, category === chosen);
+  if (listed.length <= limit) return;
+  add(box, "button", `and ${whole(listed.length - limit)} more`).onclick = () => {
+    showCategories(listed, chosen, 4 * limit);
+    listed[limit].button.focus();
   };
-  products.show(listed, nShown);
+}
+
+function showNearest(typed) {
+  foldNames();
+  const nearest = new Query(typed).nearest(entries.map(({ keys }) => keys[0]), NEAREST_SHOWN).map((at) => entries[at]);
+  if (nearest.length) byId("matches").append(" The nearest:");
+  for (const entry of nearest) {
+    addChoice(byId("nearest"), entry).onclick = () => {
+      byId("search").value = entry.name;
+      pick(entry);
+    };
+  }
+}
+
+function showProducts(rows, subject, limit) {
+  products.decorate = (line, product) => {
+    const isChosen = subject?.members.length === 1 && subject.members[0] === product;
+    line.firstChild.replaceChildren();
+    makeChoice(add(line.firstChild, "button", product.name, "pick"), product, isChosen);
+    line.classList.toggle("picked", isChosen);
+  };
+  products.show(rows, limit);
+}
+
+// After a choice the lists keep their lengths, so that what was chosen stays in sight.
+function update({ keepLengths = false } = {}) {
+  const typed = byId("search").value.trim();
+  const { exact, good, others } = typed ? matching(typed) : { exact: [], good: entries, others: [] };
+  const choice = picked.product ?? picked.category;
+  const subject = choice || typed ? subjectOf(choice ? [choice] : exact.length ? exact : good, typed) : null;
+  const listed = [...new Set([...exact, ...good, ...others])];
+  const [nCategories, nProducts] = keepLengths ? [Number(byId("category-choices").dataset.limit), products.limit] : [FIRST_ROWS, typed ? MATCHES_SHOWN : FIRST_ROWS];
+  const named = exact.find(isCategory)?.members ?? [];
+  showCategories(listed.filter(isCategory), picked.category ?? subject?.category, nCategories);
+  showProducts(picked.category?.members ?? [...new Set([...named, ...listed.filter(isProduct)])], subject, nProducts);
+  products.filters = [picked.category?.name ?? typed];
   byId("matches").classList.toggle("on-screen", !typed);
-  byId("matches").textContent = aboutMatches(typed, good.length, listed.length - good.length);
-  showRules(subjects, typed);
+  byId("matches").textContent = aboutMatches(typed, good, others);
+  byId("nearest").replaceChildren();
+  if (typed && !good.length) showNearest(typed);
+  showAnswer(subject);
 }
 
 // The browser is told not to refill the boxes, since it would do so after the tables are drawn. The history keeps them.
-const remember = () => history.replaceState({ texts: BOXES.map((box) => box.value), picked }, "");
+function remember() {
+  history.replaceState({ texts: BOXES.map((box) => box.value), category: picked.category && keyOf(picked.category), code: picked.product?.code }, "");
+}
+
 if (history.state) {
   BOXES.forEach((box, at) => (box.value = history.state.texts[at]));
-  picked = history.state.picked;
+  picked = { category: categoryAt.get(history.state.category), product: products.all.find(({ code }) => code === history.state.code) };
 }
 for (const box of BOXES) {
   box.oninput = () => {
-    if (box.id === "search") picked = null;
-    update();
+    if (box.id === "search") picked = {};
+    update({ keepLengths: box.id !== "search" });
     remember();
   };
 }
-products.element.addEventListener("click", remember);
 addEventListener("hashchange", remember);
-
-const nCovered = new Set(rules.all.flatMap(productsOf)).size;
-byId("coverage").textContent = `In all, the rows cover ${whole(nCovered)} of the ${counted(data.nProducts, "product")}.`;
 update();

@@ -11,7 +11,7 @@ function sheetCell(value, form) {
   return `<c t="inlineStr"><is><t xml:space="preserve">${text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`)}</t></is></c>`;
 }
 
-function workbook(columns, rows) {
+function workbook(title, columns, rows) {
   const main = `xmlns="${XML}/spreadsheetml/2006/main"`;
   const related = `${XML}/officeDocument/2006/relationships`;
   const links = (targets) =>
@@ -25,7 +25,7 @@ function workbook(columns, rows) {
     "[Content_Types].xml": `<Types xmlns="${XML}/package/2006/content-types"><Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>${type("workbook", "sheet.main")}${type("sheet", "worksheet")}${type("styles", "styles")}</Types>`,
     "_rels/.rels": links({ officeDocument: "xl/workbook.xml" }),
     "xl/_rels/workbook.xml.rels": links({ worksheet: "sheet.xml", styles: "styles.xml" }),
-    "xl/workbook.xml": `<workbook ${main} xmlns:r="${related}"><sheets><sheet name="Rows" sheetId="1" r:id="worksheet"/></sheets></workbook>`,
+    "xl/workbook.xml": `<workbook ${main} xmlns:r="${related}"><sheets><sheet name="${title}" sheetId="1" r:id="worksheet"/></sheets></workbook>`,
     "xl/styles.xml": `<styleSheet ${main}><fonts><font><sz val="11"/><name val="Calibri"/></font></fonts><fills><fill><patternFill patternType="none"/></fill></fills><borders><border/></borders><cellStyleXfs><xf/></cellStyleXfs><cellXfs>${NUMBER_FORMATS.map((id) => `<xf numFmtId="${id}" xfId="0" applyNumberFormat="1"/>`).join("")}</cellXfs><cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`,
     "xl/sheet.xml": `<worksheet ${main}><cols>${widths.join("")}</cols><sheetData>${lines.join("")}</sheetData></worksheet>`,
   });

@@ -17,6 +17,9 @@ const FORMS = {
   share: (share) => (share >= 0.995 && share < 1 ? "over 99%" : (share < 0.00095 ? tinyPercent : share < 0.0995 ? smallPercent : percent)(share)),
   money: (sum) => `${sum < 0 ? "-" : ""}${data.money.before}${(Math.abs(sum) < data.money.small ? cents : whole)(Math.abs(sum))}${data.money.after}`,
 };
+// The number that a reader sees, which a filter must not contradict.
+const asShown = (text) => Number(text.replace(/[^\d.]/g, ""));
+const MOST_IN_FILE_NAME = 60; // for each of its parts
 const isText = ({ form }) => form === "text" || form === "products";
 
 function add(parent, tag, text = "", className = "") {
@@ -24,14 +27,14 @@ function add(parent, tag, text = "", className = "") {
 }
 
 class Table {
-  constructor(key, { title, columns, cells }) {
-    Object.assign(this, { key, title, columns, element: byId(key), order: null, limit: Infinity });
+  constructor(key, { title, columns, cells, mention }) {
+    Object.assign(this, { key, title, columns, mention, element: byId(key), order: null, limit: Infinity, filters: [] });
     const names = Object.keys(cells);
     this.all = cells[names[0]].map((_, at) => Object.fromEntries(names.map((name) => [name, cells[name][at]])));
     this.rows = this.all;
     this.downloadButton = document.querySelector(`[data-table="${key}"]`);
-    this.downloadButton.onclick = () => this.download();
-    if (!this.element) return; // The page draws these rows, and offers them only as a download.
+    if (this.downloadButton) this.downloadButton.onclick = () => this.download();
+    if (!this.element) return; // The page draws these rows in another way.
     const head = add(add(this.element, "thead"), "tr");
     for (const column of columns) {
       const cell = add(head, "th", "", isText(column) ? "text" : "");
@@ -39,7 +42,14 @@ class Table {
       add(cell, "button", column.heading).onclick = () => this.sortBy(column, cell);
     }
     this.body = add(this.element, "tbody");
-    byId(`${key}-more`).onclick = () => this.show(this.rows, 4 * this.limit);
+    byId(`${key}-more`).onclick = () => this.showMore();
+  }
+
+  // The button may vanish, so the keyboard goes on from the first new row.
+  showMore() {
+    const nBefore = this.limit;
+    this.show(this.rows, 4 * nBefore);
+    Object.assign(this.body.rows[nBefore], { tabIndex: -1 }).focus({ preventScroll: true });
   }
 
   // What a cell is in a spreadsheet, and sorts by.
@@ -82,8 +92,15 @@ class Table {
   download() {
     const sign = (data.money.before + data.money.after).trim();
     const columns = this.columns.map(({ form, heading }) => ({ form, heading: form === "money" && sign ? `${heading} (${sign})` : heading }));
-    const file = workbook(columns, this.sorted().map((row) => this.columns.map((column) => this.value(row, column))));
-    Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: `${this.title}.xlsx` }).click();
+    const file = workbook(this.title, columns, this.sorted().map((row) => this.columns.map((column) => this.value(row, column))));
+    Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: this.fileName() }).click();
+  }
+
+  // It names the data, the table and what the rows were narrowed to, in signs that any system allows.
+  fileName() {
+    const parts = [data.source.replace(/(\.\w{2,7})+$/, ""), this.title, ...this.filters];
+    const plain = parts.map((part) => part.replace(/[\\/:*?"<>|\s]+/g, " ").slice(0, MOST_IN_FILE_NAME).replace(/^[ .]+|[ .]+$/g, ""));
+    return `${plain.filter(Boolean).join(" - ")}.xlsx`;
   }
 }
 
