@@ -16,6 +16,7 @@ from basketry.data.basket_data import BasketData, holding, iteration_order, note
 from basketry.data.lines import lines_of
 from basketry.data.money import sales_by_item, summable_money
 from basketry.data.notes import Note
+from basketry.data.repeats import repeat_columns
 from basketry.engine.arrays.sets import Array
 from basketry.engine.runtime.threads import spans
 from basketry.errors import InputError, SettingError
@@ -250,7 +251,9 @@ class Baskets:
     def products(self) -> pl.DataFrame:
         """A row for each item that occurs: `item`, its `id` if that differs, its categories, `baskets` and `sales`.
 
-        `sales` is there only where money is known, and in one currency.
+        `sales` is there only where money is known, and in one currency. Where customers and times are known,
+        `customers` is how many bought the item, `repeat_rate` the share of them who buy it again on a later day, and
+        `usual_gap` the median days between purchases. Both allow for those who have had no time to return.
         """
         catalogue, counts = self._data.catalogue, self._data.item_counts
         columns: dict[str, Any] = {"item": catalogue.names}
@@ -259,6 +262,7 @@ class Baskets:
         columns |= {**catalogue.categories, "baskets": counts}
         if (money := summable_money(self._data)) is not None:
             columns["sales"] = sales_by_item(self._data, money)
+        columns |= repeat_columns(self._data)
         return pl.DataFrame({name: column[np.flatnonzero(counts)] for name, column in columns.items()})
 
     @property

@@ -8,6 +8,11 @@ import polars as pl
 
 from basketry.engine.arrays.sets import Array, Sets, stable_order
 
+#: At most this share of the baskets, at each end of the calendar, can have stray dates.
+_STRAY_SHARE = 0.01
+#: They are cut off from the rest by more days than this, and by so many times the longest pause among the rest.
+_STRAY_DAYS, _STRAY_PAUSES = 45, 3
+
 
 def clock_times(times: pl.Series) -> Array:
     """Dates or times as the shop's clock showed them, in `datetime64[us]`, with NaT where unknown."""
@@ -59,6 +64,24 @@ class Visits:
         """Whether there are two different times."""
         times = self.times[self.is_timed]
         return bool(len(times) and times.min() < times.max())
+
+    @cached_property
+    def trading_period(self) -> tuple[int, int]:
+        """The first and last of `days`, of which there must be one. A mistyped year does not pass for either."""
+        days = self.days[self.timed_order]
+        n_outer, pauses = int(_STRAY_SHARE * len(days)), np.diff(days)
+        longest = max(_STRAY_DAYS, _STRAY_PAUSES * pauses[n_outer : len(pauses) - n_outer].max(initial=0))
+        breaks = np.flatnonzero(pauses > longest)
+        first = breaks[breaks < n_outer].max(initial=-1) + 1
+        last = breaks[breaks >= n_outer].min(initial=len(days) - 1)
+        return int(days[first]), int(days[last])
+
+    @cached_property
+    def is_in_trading_period(self) -> Array:
+        if not self.is_timed.any():
+            return self.is_timed
+        first, last = self.trading_period
+        return self.is_timed & (first <= self.days) & (self.days <= last)
 
     @cached_property
     def by_customer(self) -> Sets:
