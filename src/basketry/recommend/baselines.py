@@ -13,7 +13,7 @@ from basketry.engine.match.neighbours import Incidence, Links, gram_matrix, stro
 from basketry.engine.match.scoring import ANONYMOUS
 from basketry.engine.runtime.threads import in_threads, spans
 from basketry.errors import BasketryError
-from basketry.recommend.histories import Histories, totals_by_customer
+from basketry.recommend.histories import Histories, bought_by
 from basketry.recommend.holdout import hide_one, split
 from basketry.recommend.inverse import matrix_side, penalised_inverse
 from basketry.recommend.scorer import Ranker
@@ -58,14 +58,11 @@ class Baselines:
 
     def own_commonest(self, train_customers: Array, cart_customers: Array) -> Sets:
         """The items that each cart's customer bought most often. Customers are codes from 0, or -1 where unknown."""
-        rows = np.flatnonzero(train_customers >= 0)
-        sets, weights = self._train.sets.take(rows), self._train.weights[rows]
-        bought = totals_by_customer(sets, train_customers[rows], weights, self._n_codes)
-        # Half a purchase at most goes to the better seller, which breaks ties.
-        bought.values[:] += self._bases[0][bought.codes] / (2 * _TIE_BREAK)
-        histories = Histories.empty()._replace(purchases=bought, repeat_share=1.0)
-        ranker = Ranker(Links.empty(self._n_codes), self._bases, histories, self._n_threads)
-        return self._rank(ranker, np.where(cart_customers < bought.sets.size, cart_customers, ANONYMOUS))
+        return self._rank_by_history(train_customers, cart_customers, new_only=False)
+
+    def new_bestsellers(self, train_customers: Array, cart_customers: Array) -> Sets:
+        """The commonest items that each cart's customer has never bought."""
+        return self._rank_by_history(train_customers, cart_customers, new_only=True)
 
     def ease(self, generator: np.random.Generator) -> Sets:
         """EASE (Steck, 2019), with the penalty that does best on the last of the training baskets."""
@@ -105,8 +102,15 @@ class Baselines:
 
         return Sets.concat(in_threads(rank, spans(self._carts.size, _CARTS_PER_CALL), self._n_threads))
 
-    def _rank(self, ranker: Ranker, customers: Array | None = None) -> Sets:
+    def _rank_by_history(self, train_customers: Array, cart_customers: Array, *, new_only: bool) -> Sets:
+        bought = bought_by(self._train, train_customers)
+        # Half a purchase at most goes to the better seller, which breaks ties.
+        bought.values[:] += self._bases[0][bought.codes] / (2 * _TIE_BREAK)
+        histories = Histories.empty()._replace(purchases=bought, repeat_share=1.0)
+        ranker = Ranker(Links.empty(self._n_codes), self._bases, histories, self._n_threads)
+        return self._rank(ranker, np.where(cart_customers < bought.sets.size, cart_customers, ANONYMOUS), new_only)
+
+    def _rank(self, ranker: Ranker, customers: Array | None = None, new_only: bool = False) -> Sets:
         customers = np.full(self._carts.size, ANONYMOUS) if customers is None else customers
-        return ranker.rank(self._carts, self._k, customers.astype(np.int64), ranker.on_offer).item_sets(
-            self._carts.size
-        )
+        found = ranker.rank(self._carts, self._k, customers.astype(np.int64), ranker.on_offer, new_only=new_only)
+        return found.item_sets(self._carts.size)

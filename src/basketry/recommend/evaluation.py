@@ -16,12 +16,12 @@ from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import SettingError
 from basketry.patterns.measures import Z_95, wilson_interval
 from basketry.recommend.baselines import Baselines
-from basketry.recommend.histories import customer_ids, totals_by_customer
+from basketry.recommend.histories import bought_by, customer_ids, totals_by_customer
 from basketry.recommend.holdout import hide_one, split
 from basketry.recommend.learning import learn
 from basketry.recommend.scorer import Settings
 
-_ANONYMOUS, _PERSONAL = "recommender", "recommender, personal"
+_ANONYMOUS, _PERSONAL, _NEW_ONLY = "recommender", "recommender, personal", "recommender, new only"
 _SHOP_SETTINGS = ("keep_fees", "max_memory", "n_jobs")
 
 #: A measure, and the ends of its 95% interval.
@@ -49,7 +49,9 @@ def evaluate(
         commonest". The measures are `hit_rate`, `mrr` (the mean reciprocal rank), `coverage` (the share of items ever
         offered) and `difference` (the hit rate less the recommender's, on the same carts). With customers,
         `personal_difference` is the hit rate less the personal one. Each has its interval in `_low` and `_high`.
-        `carts` is the number tested, and `held_out` is "latest" or "random".
+        `carts` is the number tested, and `held_out` is "latest" or "random". With customers, `new_hit_rate` is the hit
+        rate on the `new_carts` whose hidden item is new to a known customer. `new_only_hit_rate` is the same when only
+        new items are offered, for the personal recommender and for bestsellers.
 
     Raises:
         InputError: No held-out basket holds two items.
@@ -72,17 +74,22 @@ def evaluate(
     holdout = hide_one(test, generator)
 
     train_customers, test_customers, ids = train.customers(), test.customers(), customer_ids(test)
-    customers, own_commonest = None, {}
+    customers, own_commonest, new_only, is_new = None, {}, {}, None
     baselines = Baselines(train, holdout.carts.sets, k, shop.resources)
     if train_customers is not None and test_customers is not None and ids is not None and (train_customers >= 0).any():
-        customers = ids.gather(holdout.rows).to_list()
-        own_commonest["customer's commonest"] = baselines.own_commonest(train_customers, test_customers[holdout.rows])
+        customers, cart_customers = ids.gather(holdout.rows).to_list(), test_customers[holdout.rows]
+        own_commonest["customer's commonest"] = baselines.own_commonest(train_customers, cart_customers)
+        new_only["bestsellers"] = baselines.new_bestsellers(train_customers, cart_customers)
+        is_new = _is_new(bought_by(train, train_customers).sets, cart_customers, holdout.hidden)
     ours = _our_answers(recommender, train, holdout.carts, k, customers)
+    if _NEW_ONLY in ours:
+        new_only[_PERSONAL] = ours.pop(_NEW_ONLY)
     answers = {_ANONYMOUS: ours.pop(_ANONYMOUS), "bestsellers": baselines.bestsellers()}
     answers["item cosine, max"], answers["item cosine, sum"] = baselines.item_cosines()
     answers |= {"EASE": baselines.ease(generator), **own_commonest, **ours}
 
     reciprocals = {method: holdout.reciprocal_ranks(answer, train.catalogue) for method, answer in answers.items()}
+    new_only_hits = {method: holdout.reciprocal_ranks(each, train.catalogue) > 0 for method, each in new_only.items()}
     n_items, rows = int(np.count_nonzero(train.item_counts)), []
     shoppers = None if (known := persons(test)) is None else known[holdout.rows]
     for method, reciprocal in reciprocals.items():
@@ -93,17 +100,18 @@ def evaluate(
             if other in answers
         }
         carts = {"carts": len(reciprocal), "held_out": held_out}
-        rows.append({"method": method, **_columns(measures, 0), **carts, **_columns(differences, -1)})
+        discovery = {} if is_new is None else _discovery(reciprocal > 0, new_only_hits.get(method), is_new, shoppers)
+        rows.append({"method": method, **_columns(measures, 0), **carts, **_columns(differences, -1), **discovery})
     return pl.DataFrame(rows)
 
 
 def _our_answers(
     recommender: Any, train: BasketData, carts: BasketData, k: int, customers: list[Any] | None
 ) -> dict[str, Sets]:
-    """The recommender's anonymous answers, and its personal ones if there are customers and it takes them."""
-    options = {_ANONYMOUS: {}, _PERSONAL: {"customers": customers}}
-    if customers is None or not (recommender is None or _takes_customers(recommender)):
-        del options[_PERSONAL]
+    """The recommender's anonymous answers, and its personal ones as far as there are customers and it takes them."""
+    options: dict[str, dict[str, Any]] = {_ANONYMOUS: {}}
+    if customers is not None:
+        options |= {_PERSONAL: {"customers": customers}, _NEW_ONLY: {"customers": customers, "new_only": True}}
     if recommender is None:  # The command then needs no scikit-learn. The charges are gone already.
         scorer = learn(open_shop(train, keep_fees=True), Settings())
         return {name: scorer.suggest(carts.sets, k, **given).item_sets(len(carts)) for name, given in options.items()}
@@ -113,15 +121,35 @@ def _our_answers(
     fitted, ids, answers = clone(recommender), train.catalogue.ids, {}
     fitted.fit(Baskets(train))
     for name, given in options.items():
+        if not all(_takes(recommender, option) for option in given):
+            continue
         table = fitted.recommend(Baskets(carts), k, ids=True, **given).filter(pl.col("rank") <= k).sort("cart", "rank")
         codes = table["item"].cast(ids.dtype).replace_strict(ids, np.arange(len(ids)), return_dtype=pl.UInt32)
         answers[name] = Sets.from_lengths(np.bincount(table["cart"], minlength=len(carts)), codes.to_numpy())
     return answers
 
 
-def _takes_customers(recommender: Any) -> bool:
+def _takes(recommender: Any, option: str) -> bool:
     parameters = inspect.signature(recommender.recommend).parameters.values()
-    return any(parameter.name == "customers" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    return any(parameter.name == option or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+
+
+def _is_new(bought: Sets, customers: Array, items: Array) -> Array:
+    """For each cart, whether its customer has bought something before, and never its hidden item."""
+    owners = bought.owners().astype(np.int64)
+    was_bought = np.isin(customers.astype(np.int64) << 32 | items, owners << 32 | bought.codes)
+    return np.isin(customers, owners) & ~was_bought
+
+
+def _discovery(hits: Array, new_only_hits: Array | None, is_new: Array, shoppers: Array | None) -> dict[str, Any]:
+    """The columns about the carts whose hidden item is new to their customer; none if there is no such cart."""
+    if not is_new.any():
+        return {}
+    shoppers = None if shoppers is None else shoppers[is_new]
+    rates = {"new_hit_rate": _share(hits[is_new], shoppers)}
+    if new_only_hits is not None:
+        rates["new_only_hit_rate"] = _share(new_only_hits[is_new], shoppers)
+    return {"new_carts": int(is_new.sum()), **_columns(rates, 0)}
 
 
 def _measures(answers: Sets, reciprocal: Array, n_items: int, shoppers: Array | None) -> dict[str, Estimate]:

@@ -64,6 +64,12 @@ def totals_by_customer(sets: Sets, owners: Array, weights: Array, n_codes: int) 
     return Links(totals.indptr.astype(np.int64), totals.indices.astype(np.uint32), totals.data)
 
 
+def bought_by(baskets: BasketData, customers: Array) -> Links:
+    """For each customer's code, their number of baskets with each item. Rows whose customer is -1 are left out."""
+    rows = np.flatnonzero(customers >= 0)
+    return totals_by_customer(baskets.sets.take(rows), customers[rows], baskets.weights[rows], len(baskets.catalogue))
+
+
 def _loyalties(bought: Links, n_baskets: Array, n_codes: int) -> tuple[Array, float]:
     """By code, how far a purchase foretells another, from 0 to 1; and the shop's share of repeat purchases.
 

@@ -91,6 +91,7 @@ class Recommender(Estimator):
         customers: Any = None,
         among: Any = None,
         across: str | None = None,
+        new_only: bool = False,
         ids: bool = False,
     ) -> pl.DataFrame:
         """Up to `k` items for each cart, best first. Any number of threads may call this at once.
@@ -103,6 +104,7 @@ class Recommender(Estimator):
                 empty cart gets their likely next basket. An unknown customer is anonymous.
             among: The only items that may be offered, such as those in stock.
             across: A level of categories. No item is offered from a category that the cart already has.
+            new_only: Offer only what each cart's customer has never bought. It needs `customers`.
             ids: Show items by id rather than by name.
 
         Returns:
@@ -111,7 +113,8 @@ class Recommender(Estimator):
             item that is offered as a bestseller. With `customers` it always holds text.
 
         Raises:
-            SettingError: `customers` is not as long as `carts`, or the items have no categories called `across`.
+            SettingError: `customers` is not as long as `carts`, `new_only` lacks it, or the items have no categories
+                called `across`.
 
         Example:
             >>> import basketry as bk
@@ -119,7 +122,9 @@ class Recommender(Estimator):
             >>> model.recommend([["tea"]], k=2, among=["scones", "rice"]).select("item", "because").rows()
             [('Scones', ['Tea']), ('Rice', [])]
         """
-        return self._fitted().recommend(carts, k, customers=customers, among=among, across=across, ids=ids)
+        return self._fitted().recommend(
+            carts, k, customers=customers, among=among, across=across, new_only=new_only, ids=ids
+        )
 
     def score(self, X: Any, y: Any = None, *, k: int = 10) -> float:
         """The hit rate: how often one item, hidden from an anonymous basket of `X`, is among the `k` recommended.

@@ -60,15 +60,22 @@ class Ranker:
         self.on_offer = bases[0] > 0
 
     def rank(
-        self, carts: Sets, k: int, customers: Array, allowed: Array, categories: Array = _NO_CATEGORIES
+        self,
+        carts: Sets,
+        k: int,
+        customers: Array,
+        allowed: Array,
+        categories: Array = _NO_CATEGORIES,
+        *,
+        new_only: bool = False,
     ) -> Suggestions:
         k = min(int(k), int(np.count_nonzero(allowed)))
         if carts.size <= _CARTS_PER_CALL:
-            return self._rank_some(Request(carts, customers, allowed, categories), k, 0)
+            return self._rank_some(Request(carts, customers, allowed, categories, new_only), k, 0)
 
         def rank_span(span: tuple[int, int]) -> Suggestions:
             return self._rank_some(
-                Request(carts.slice(*span), customers[slice(*span)], allowed, categories), k, span[0]
+                Request(carts.slice(*span), customers[slice(*span)], allowed, categories, new_only), k, span[0]
             )
 
         *columns, reasons = zip(
@@ -110,11 +117,21 @@ class Scorer:
         return Scorer, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
 
     def recommend(
-        self, carts: Any, k: int, *, customers: Any = None, among: Any = None, across: Any = None, ids: bool = False
+        self,
+        carts: Any,
+        k: int,
+        *,
+        customers: Any = None,
+        among: Any = None,
+        across: Any = None,
+        new_only: bool = False,
+        ids: bool = False,
     ) -> pl.DataFrame:
         check_whole("k", k, required=True)
+        if new_only and customers is None:
+            raise SettingError("new_only=True leaves out what each cart's customer has bought, so it needs customers=.")
         sets = self._known_carts(carts) or in_catalogue(as_baskets(carts), self.catalogue, are_carts=True)
-        found = self.suggest(sets, k, customers, among, across)
+        found = self.suggest(sets, k, customers, among, across, new_only=bool(new_only))
         reasons = self._label_array(ids, customers is not None).take(arrow_view(found.reasons.codes))
         return pl.DataFrame(
             [
@@ -126,11 +143,22 @@ class Scorer:
             ]
         )
 
-    def suggest(self, carts: Sets, k: int, customers: Any = None, among: Any = None, across: Any = None) -> Suggestions:
+    def suggest(
+        self,
+        carts: Sets,
+        k: int,
+        customers: Any = None,
+        among: Any = None,
+        across: Any = None,
+        *,
+        new_only: bool = False,
+    ) -> Suggestions:
         """Suggestions for carts of this catalogue's codes."""
         allowed = self._ranker.on_offer if among is None else self._allowed(one_or_many(among))
         categories = _NO_CATEGORIES if across is None else self._category_codes(across)
-        return self._ranker.rank(carts, k, self._history_rows(customers, carts.size), allowed, categories)
+        return self._ranker.rank(
+            carts, k, self._history_rows(customers, carts.size), allowed, categories, new_only=new_only
+        )
 
     @property
     def fees(self) -> Array:

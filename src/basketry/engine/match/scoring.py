@@ -19,7 +19,7 @@ MAX_REASONS = 3
 _SHARE_OF_STRONGEST, _SHARE_OF_BASE = 1 / 3, 0.25
 #: However much a cart speaks against an item, it keeps this share of its base score, so bestsellers still lead.
 _LEAST_SHARE = 0.01
-_UNSEEN, _SEEN, _IN_CART = 0, 1, 2
+_UNSEEN, _SEEN, _RULED_OUT, _IN_CART = 0, 1, 2, 3
 
 
 class Scoring(NamedTuple):
@@ -45,6 +45,7 @@ class Request(NamedTuple):
     customers: Array  # int64, by cart: a row of the histories, or ANONYMOUS
     allowed: Array  # bool, by item
     categories: Array  # uint32, by item, to rule out the categories of the cart's items; otherwise empty
+    new_only: bool  # whether to rule out the items in the customer's history
 
 
 class Suggestions(NamedTuple):
@@ -68,7 +69,7 @@ class Workspace(NamedTuple):
     habits: Array  # float32, by item: h
     states: Array  # uint8, by item
     is_barred: Array  # bool, by category
-    seen: Array  # uint32: the items that are _SEEN
+    seen: Array  # uint32: the items that are _SEEN or _RULED_OUT
     reasons: Array  # uint64: a heap
 
     @classmethod
@@ -100,6 +101,8 @@ def _suggest(
         n_seen = _add_links(scoring, cart, workspace)
         if request.customers[row] != ANONYMOUS:
             n_seen = _add_history(scoring, request.customers[row], len(cart), workspace, n_seen)
+            if request.new_only:
+                _rule_out_history(scoring.histories, request.customers[row], workspace)
 
         clear(best)
         for item in workspace.seen[:n_seen]:
@@ -170,6 +173,12 @@ def _add_history(scoring: Scoring, customer: int, cart_size: int, workspace: Wor
 
 
 @step
+def _rule_out_history(histories: Links, customer: int, workspace: Workspace) -> None:
+    for item in histories.codes[histories.offsets[customer] : histories.offsets[customer + 1]]:
+        workspace.states[item] = max(workspace.states[item], _RULED_OUT)
+
+
+@step
 def _anonymous_score(bases: Array, workspace: Workspace, item: int) -> float:
     return max(bases[item] + workspace.sums[item], _LEAST_SHARE * bases[item])
 
@@ -181,6 +190,8 @@ def _gain_from_history(scoring: Scoring, workspace: Workspace, item: int, score:
 
 @step
 def _may_offer(request: Request, workspace: Workspace, item: int) -> bool:
+    if workspace.states[item] == _RULED_OUT:
+        return False
     return request.allowed[item] and not (len(request.categories) and workspace.is_barred[request.categories[item]])
 
 
