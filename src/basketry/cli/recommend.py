@@ -1,4 +1,4 @@
-"""The commands about recommendations: fit, recommend, evaluate and bought-together."""
+"""The commands about recommendations: fit, recommend, evaluate, repurchases and bought-together."""
 
 import csv
 import os
@@ -86,6 +86,7 @@ def recommend(
     k: K = 5,
     among: Among = None,
     across: Across = None,
+    new_only: bool = False,
     min_count: MinCount = None,
     keep_fees: KeepFees = False,
     output: Output = Output(),
@@ -98,6 +99,7 @@ def recommend(
         cart: One cart, as items with commas between them. Repeat it for several.
         carts: A file of carts, in any layout that needs no options. Its column of customers is used, if it has one.
         customers: The customer of each cart, with commas between them. Without carts, predict their next baskets.
+        new_only: Offer only what each cart's customer has never bought.
     """
     from basketry.patterns.table import at_threshold
     from basketry.recommend import saving
@@ -118,7 +120,7 @@ def recommend(
         if not isinstance(rules, bk.Rules):
             raise InputError(f"{file[0]} holds itemsets, not rules. Save rules with: basketry rules DATA -o FILE")
         options = {"customers": customers, "among": among, "across": across, "keep_fees": keep_fees or None}
-        _refuse("holds rules and no recommender", file[0], **options)
+        _refuse("holds rules and no recommender", file[0], **options, new_only=new_only or None)
         if min_count is not None:
             rules = bk.Rules(at_threshold(table_of(rules), min_count))
         output.deliver(rules.recommend(wanted, k, ids=ids))
@@ -127,7 +129,8 @@ def recommend(
         scorer = _learn(reading.read(file, needs="all"), min_count=min_count, keep_fees=keep_fees)
     if shoppers is None and len(scorer.histories.ids):
         shoppers = _customers_of(wanted)
-    output.deliver(scorer.recommend(wanted, k, customers=shoppers, among=_items(among), across=across, ids=ids))
+    limits = {"among": _items(among), "across": across}
+    output.deliver(scorer.recommend(wanted, k, customers=shoppers, new_only=new_only, ids=ids, **limits))
 
 
 def evaluate(
@@ -162,7 +165,55 @@ def evaluate(
         figures = table.select(name, f"{name}_low", f"{name}_high").rows()
         shown[name] = pl.Series([form.format(*row, margin=(row[2] - row[1]) / 2) for row in figures])
     shown["difference"][0] = ""  # The others are compared with this row.
+    if "new_hit_rate" in table.columns:
+        shown["new_hit_rate"] = pl.Series([f"{rate:.1%}" for rate in table["new_hit_rate"]])
+        rates = table.select("method", "new_only_hit_rate").drop_nulls().rows()
+        tell(
+            f"In {table['new_carts'][0]:,} of them it was new to a known customer. Offering only new items, those hit: "
+            + "; ".join(f"{method} {rate:.1%}" for method, rate in rates)
+            + "."
+        )
     output.deliver(pl.DataFrame(shown) if output.is_shown else table)
+
+
+def repurchases(
+    file: File,
+    /,
+    *,
+    days: int = 28,
+    n: Annotated[int, Parameter(name=["--n", "-n"], help="The most rows to list, or 0 for all.")] = 1000,
+    k: Annotated[int | None, Parameter(name=["--k", "-k"], help="The most rows for one customer.")] = None,
+    customers: list[str] | None = None,
+    among: Among = None,
+    keep_fees: KeepFees = False,
+    max_memory: str | None = None,
+    n_jobs: NJobs = None,
+    output: Output = Output(),
+    ids: Ids = False,
+    reading: Reading = Reading(),
+) -> None:
+    """List what each customer is likely to buy again, with the chance. The rows are personal data.
+
+    Args:
+        days: The days, from the end of the data, in which they would buy it.
+        customers: The only customers to list, with commas between them.
+        max_memory: The most memory to learn in, such as 500MB.
+    """
+    output.check([*reading.inputs(file), *(among or [])])
+    table = bk.repurchases(
+        reading.read(file, needs="all"),
+        days,
+        n or None,
+        k=k,
+        customers=[each for row in _rows(customers) for each in row] if customers else None,
+        among=_items(among),
+        keep_fees=keep_fees,
+        ids=ids,
+        max_memory=max_memory,
+        n_jobs=n_jobs,
+    )
+    tell(table.summary())
+    output.deliver(table)
 
 
 def bought_together(

@@ -1,0 +1,1 @@
+"""The chance that each customer buys each of their products again."""
