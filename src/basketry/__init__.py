@@ -20,6 +20,7 @@ _HOMES = {
     "Sequences": "results.sequences",
     "SettingError": "errors",
     "TooManyResults": "errors",
+    "bought_next": "analysis.habits.bought_next",
     "bought_together": "recommend.partners",
     "bundles": "analysis.bundles",
     "compare": "analysis.compare",
@@ -30,6 +31,7 @@ _HOMES = {
     "mine_rules": "mining",
     "mine_sequences": "mining.sequences",
     "read": "reading",
+    "repurchases": "recommend.repurchase.table",
     "substitutes": "analysis.substitutes",
     "themes": "analysis.themes",
     "write_report": "report",
@@ -38,6 +40,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from basketry.analysis.bundles import bundles as bundles
     from basketry.analysis.compare import compare as compare
+    from basketry.analysis.habits.bought_next import bought_next as bought_next
     from basketry.analysis.substitutes import substitutes as substitutes
     from basketry.analysis.themes import themes as themes
     from basketry.data.baskets import Baskets as Baskets
@@ -57,6 +60,7 @@ if TYPE_CHECKING:
     from basketry.recommend.evaluation import evaluate as evaluate
     from basketry.recommend.model import Recommender as Recommender
     from basketry.recommend.partners import bought_together as bought_together
+    from basketry.recommend.repurchase.table import repurchases as repurchases
     from basketry.report import write_report as write_report
     from basketry.results.itemsets import Itemsets as Itemsets
     from basketry.results.rules import Rules as Rules

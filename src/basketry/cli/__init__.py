@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, Parameter
 
 import basketry
-from basketry.cli import analysis, compare, mining, recommend, sequences
+from basketry.cli import analysis, compare, habits, mining, recommend, sequences
 from basketry.cli.terminal import FLAG_NAMES, as_flags, tell
 from basketry.errors import BasketryError
 
@@ -33,6 +33,8 @@ _COMMANDS: list[Callable[..., None]] = [
     recommend.recommend,
     recommend.evaluate,
     recommend.bought_together,
+    habits.bought_next,
+    recommend.repurchases,
     analysis.bundles,
     analysis.themes,
     analysis.substitutes,
