@@ -6,11 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from basketry.data.basket_data import BasketData
-from basketry.data.visits import Visits
+from basketry.data.visits import Visits, week_numbers
 from basketry.engine.arrays.sets import Array, Sets, offsets_of
-
-#: Day 0 is a Thursday, and weeks begin on Mondays.
-_DAYS_SINCE_MONDAY = 3
 
 
 @dataclass(eq=False)
@@ -37,7 +34,7 @@ class Purchases:
     @cached_property
     def weeks(self) -> Array:
         """For each visit, its week, counting only those that have a visit."""
-        return np.unique((self.days + _DAYS_SINCE_MONDAY) // 7, return_inverse=True)[1]
+        return np.unique(week_numbers(self.days), return_inverse=True)[1]
 
     @cached_property
     def visit_offsets(self) -> Array:

@@ -12,6 +12,8 @@ from basketry.engine.arrays.sets import Array, Sets, stable_order
 _STRAY_SHARE = 0.01
 #: They are cut off from the rest by more days than this, and by so many times the longest pause among the rest.
 _STRAY_DAYS, _STRAY_PAUSES = 45, 3
+#: Day 0 was a Thursday, and a week begins on a Monday.
+_DAYS_SINCE_MONDAY = 3
 
 
 def clock_times(times: pl.Series) -> Array:
@@ -21,6 +23,11 @@ def clock_times(times: pl.Series) -> Array:
 
         times = pl.Series(pc.local_timestamp(times.to_arrow()))
     return times.to_numpy().astype("datetime64[us]")
+
+
+def week_numbers(days: Array) -> Array:
+    """For each day from 1970, the number of its week."""
+    return (days + _DAYS_SINCE_MONDAY) // 7
 
 
 @dataclass(eq=False)

@@ -88,6 +88,7 @@ class Next(Section):
 
 class ComeBack(Section):
     key, short_title = "again", "Again"
+    shows_ties = False
 
     def compute(self) -> list[Table]:
         rows = self.attempt(
