@@ -8,7 +8,7 @@ import warnings
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import basketry as bk
@@ -91,6 +91,8 @@ def disguised(seed, n_orders, restart, order_of_rows, share_named):
 
 
 @settings(max_examples=80)
+@example(seed=451110, n_orders=400, restart="customer", order_of_rows="shuffled", share_named=0.5)
+@example(seed=573841, n_orders=150, restart="customer", order_of_rows="shuffled", share_named=0.5)
 @given(
     seed=st.integers(0, 2**32 - 1),
     n_orders=st.sampled_from([40, 150, 400]),

@@ -260,7 +260,7 @@ class _Search:
         if self.meanings[name] == "basket":  # It may add nothing to a time, and still be the id.
             adds_nothing = self.probe.groups(*rest).size == self.probe.groups(*basket).size
             return adds_nothing or not is_rest_an_id or bool(self._cuts(rest, name, item))
-        if is_rest_an_id:
+        if is_rest_an_id or (self._is_named(rest) and not self._is_together(basket)):
             return bool(self._cuts(rest, name, item))
         return self.probe.groups(name).is_steady or not self.probe.groups(*rest).is_steady
 
