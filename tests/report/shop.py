@@ -52,5 +52,18 @@ def lines():
     return table.with_columns(sku=number.cast(pl.String).str.zfill(5), price=price, currency=pl.lit("GBP"))
 
 
+def breakfasts():
+    """Toast, butter and one of two spreads sell as a set. The same people buy both spreads, but never at once."""
+    chance, rows = random.Random(0), []
+    for order in range(3000):
+        names = [name for name in LONERS if chance.random() < 0.15]
+        if chance.random() < 0.3:
+            names += [name for name in ("TOAST", "BUTTER") if chance.random() < 0.9]
+            names.append("JAM" if chance.random() < 0.6 else "HONEY")
+        customer = chance.randrange(60)
+        rows += [(order, customer, name) for name in names]
+    return pl.DataFrame(rows, ["order", "customer", "product"], orient="row")
+
+
 def baskets():
     return bk.read(lines())

@@ -13,6 +13,7 @@ import polars as pl
 import pypdf
 import pytest
 import shop
+import test_habits
 
 import basketry as bk
 from basketry.report import lookup
@@ -360,13 +361,28 @@ def test_the_answer_brings_together_what_each_section_knows(visit):
     assert list(mentions(page)) == ["By month"]
     assert re.match(r"SLEDGE was in \d\d% of the baskets in December, against", mentions(page)["By month"][0])
 
+    page.fill("#search", "polkadot")
+    (sentence,) = mentions(page)["Sells as a set"]
+    assert sentence.startswith("The set “LUNCH BAG” has 3 products, with LUNCH BAG PINK POLKADOT.")
+
     both = baskets.count(["PINK REGENCY TEACUP", "CAKE STAND"])
     for typed in ("teacups", "tableware"):
         page.fill("#search", typed)
         assert f"share {both} baskets" in mentions(page)["Categories that go together"][0]
         assert "CAKE STAND" in column(page, "rules", "They also buy")
+        (promotion,) = mentions(page)["Promote together"]
+        assert promotion.endswith(f"Together they sold for {column(page, 'bundles', 'Sales together')[0]}.")
     page.click("#mentions a", "Categories")
     assert page.evaluate("location.hash") == "#categories"
+
+
+def test_the_answer_tells_what_is_bought_next_and_again(visit):
+    page = visit(test_habits.shop())
+    page.fill("#search", "printers")
+    assert re.match(r"After printer, \d+% go on to try ink, .* In this order", mentions(page)["Bought next"][0])
+    assert re.match(r"After Printers, \d+% go on to try Inks", mentions(page)["Categories bought next"][0])
+    page.fill("#search", "soap")
+    assert mentions(page) == {"Bought again": ["100% of the customers for soap buy it again, usually after 30 days."]}
 
 
 def test_ties_that_found_no_room_are_not_said_to_be_listed(visit, monkeypatch):
@@ -409,6 +425,20 @@ def test_the_keyboard_keeps_its_place(visit):
     page.focus("#category-choices button", "and ")
     page.press("Enter")
     assert page.focused() == page.texts("#category-choices button")[5]
+
+
+def test_the_opening_sum_has_its_warning_and_leads_to_its_pairs(visit):
+    page = visit()
+    assert "below" not in page.text(".lead") and "not a forecast" in page.text(".lead b")
+    page.click(".lead a")
+    assert page.evaluate("document.querySelector(':target').id") == "bundles"
+
+
+def test_a_set_holds_only_one_of_two_substitutes(visit):
+    page = visit(shop.breakfasts())
+    assert {column(page, "substitute-pairs", side)[0] for side in ("Product", "Or instead")} == {"JAM", "HONEY"}
+    assert sorted(page.texts(".themes li li")) == ["BUTTER", "JAM", "TOAST"]
+    assert max(map(len, bk.themes(shop.breakfasts())["items"])) == 4
 
 
 def test_large_sums_fit_a_phone(visit):

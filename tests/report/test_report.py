@@ -110,7 +110,7 @@ def test_money_in_several_currencies_is_not_added_up(source_of):
     mixed = pl.when(pl.col("order") % 2 == 0).then(pl.lit("EUR")).otherwise(pl.lit("JPY"))
     source = source_of(shop.lines().with_columns(currency=mixed))
     assert "the prices are in EUR and JPY, which cannot be added up" in source
-    assert "sold for" not in source and "sales" not in data_of(source)["tables"]["products"]["cells"]
+    assert "sold for" not in text_of(source) and "sales" not in data_of(source)["tables"]["products"]["cells"]
 
 
 def test_no_customer_is_named_even_by_a_note(source_of, workbook_of, tmp_path):
@@ -179,6 +179,7 @@ def test_the_workbook_has_what_the_page_has(source_of, workbook_of):
                 own = [" + ".join(data["names"][str(code)] for code in np.ravel(codes)) for codes in own]
             assert cells == (own if isinstance(own[0], str) else pytest.approx(own, rel=1e-5))
     assert workbook["Pairs of different products"]["C2"].number_format == '"£"#,##0.00'
+    assert "not a forecast" in workbook["Findings"]["A5"].value
     for sentence in (workbook["Findings"]["A4"].value, *(row[0] for row in workbook["About"].values if row[0])):
         assert sentence in text_of(source)
 
@@ -259,6 +260,24 @@ def test_the_opening_sum_counts_priced_pairs_and_the_gaps_have_their_true_causes
     lines = pl.read_csv(sample).with_columns(unit_price=pl.when(pl.col("description") != "Brie").then("unit_price"))
     assert re.search(r"paid for the \d+ priced pairs", text_of(source_of(lines)))
     assert "only charges" in text_of(source_of([["Postage", "Discount"]] * 50))
+
+
+@pytest.mark.parametrize("price", [1e307, 1e19])
+def test_prices_too_large_to_add_up_are_refused(source_of, price):
+    lines = shop.lines().with_columns(price=pl.when(description="SLEDGE").then(price).otherwise("price"))
+    for analysis in (source_of, bk.bundles):
+        with pytest.raises(bk.InputError, match=r'"SLEDGE" sold for 1e\+\d+ in one basket'):
+            analysis(lines)
+
+
+def test_categories_are_counted_by_their_baskets(workbook_of):
+    products = pl.DataFrame({"id": list("abcd"), "department": ["Food"] * 4, "aisle": ["Jam", "Jam", "Tea", "Gin"]})
+    sheet = workbook_of(bk.read(words("ab ab a bc e"), products=products))["All categories"]
+    assert list(sheet.values)[1:] == [
+        ("Food", "department", 3, 4, 0.8),
+        ("Jam", "aisle", 2, 4, 0.8),
+        ("Tea", "aisle", 1, 1, 0.2),
+    ]
 
 
 def test_returns_that_reverse_no_sale_are_owned_up_to(source_of):

@@ -17,9 +17,12 @@ from basketry.data.money import currencies_of, summable_money
 from basketry.data.relabelling import described
 from basketry.data.visits import Visits
 from basketry.engine.arrays.sets import Array
+from basketry.errors import InputError
 from basketry.reading import as_baskets
 
 _FEES_NAMED = 10
+#: No shop takes so much for one product in one basket, in any currency, and sums of far more would overflow.
+_MOST_MONEY = 1e18
 
 
 @dataclass(eq=False)
@@ -53,6 +56,7 @@ class Shop:
     @cached_property
     def money(self) -> Array | None:
         """What was paid for each element of `baskets.sets`, unless nothing has a price or they cannot be added up."""
+        _refuse_huge_sums(self.with_fees)
         money = summable_money(self.baskets)
         if money is None and (currencies := currencies_of(self.baskets)):
             warn(
@@ -60,6 +64,15 @@ class Shop:
                 'To count one currency, read with keep="currency" and filter the baskets.'
             )
         return money if money is not None and (money > 0).any() else None
+
+
+def _refuse_huge_sums(baskets: BasketData) -> None:
+    if baskets.money is not None and len(huge := np.flatnonzero(np.abs(baskets.money) > _MOST_MONEY)):
+        name = listed(baskets.catalogue.column(baskets.sets.codes[huge[:1]]).to_list())
+        raise InputError(
+            f"{name} sold for {baskets.money[huge[0]]:.3g} in one basket, and no sum above {_MOST_MONEY:.0e} can be "
+            "right. Mend its price or quantity, or name the right column with price=."
+        )
 
 
 def open_shop(

@@ -18,6 +18,7 @@ _N_FEES_NAMED = 10
 class Report:
     title: str
     source: str
+    name: str  # what the names of its downloads start with
     facts: dict[str, str]
     lead: Lead | None
     findings: list[Finding]
@@ -32,6 +33,9 @@ class Report:
 
 def compose(survey: Survey, title: str | None) -> Report:
     tables, every_section = look_up(survey), [section(survey) for section in SECTIONS]
+    rivals = [pair for section in every_section for pair in section.rivals()]
+    for section in every_section:
+        section.keep_apart(rivals)
     sections = [section for section in every_section if section.tables]
     has_ties = bool(len(tables.rules.rows)) or any(section.shows_ties for section in sections)
     findings = highlights(sections, survey.kinds) if has_ties else []
@@ -48,6 +52,7 @@ def compose(survey: Survey, title: str | None) -> Report:
     return Report(
         title=shortened(title or "What is bought together"),
         source=shortened(survey.shop.baskets.source),
+        name=shortened(title or survey.shop.baskets.source.partition(".")[0]),
         facts=_facts(survey),
         lead=next(filter(None, (section.lead() for section in sections)), None),
         findings=findings,

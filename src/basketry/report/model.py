@@ -74,3 +74,5 @@ class Lead(NamedTuple):
 
     money: str
     sentence: str
+    caution: str  # what the sum must not be taken for
+    table: Table  # whose rows it adds up

@@ -56,7 +56,7 @@ def _data(report: Report, n_products: int) -> dict[str, Any]:
         for cells in (rows[column.name] for column in table.columns if column.form == "products"):
             named.update(cells.explode(empty_as_null=False) if cells.dtype == pl.List else cells)
     return {
-        "source": report.source,
+        "name": report.name,
         "nBaskets": len(survey.shop.baskets),
         "nProducts": len(report.products.rows),
         "hasCustomers": survey.shop.baskets.customers() is not None,

@@ -20,9 +20,11 @@ _MOST_IN_CELL = 150
 
 def write(report: Report, file: IO[bytes]) -> None:
     opening = [report.source, "; ".join(f"{name}: {value}" for name, value in report.facts.items())]
+    if lead := report.lead:
+        opening += [f"{lead.money} {lead.sentence}", f"{lead.caution} See the sheet “{lead.table.title}”."]
     findings = [f"{finding.heading}: {finding.sentence}" for finding in report.findings]
     summary = [
-        (report.title, opening + ([" ".join(report.lead)] if report.lead else [])),
+        (report.title, opening),
         ("Findings", [*findings, report.verdict]),
     ]
     for section in report.sections:

@@ -52,6 +52,13 @@ class Section(abc.ABC):
         """Groups of products that are one subject, so that the report leads with only one finding on each."""
         return []
 
+    def rivals(self) -> list[tuple[int, int]]:
+        """Pairs of products that it says not to sell together."""
+        return []
+
+    def keep_apart(self, rivals: list[tuple[int, int]]) -> None:  # noqa: B027
+        """Change the tables, if they say to sell together what another section says not to."""
+
     def lead(self) -> Lead | None:
         return None
 

@@ -13,7 +13,7 @@ from basketry.analysis.habits.windows import Windows, days_needed
 from basketry.analysis.shop import Shop
 from basketry.data.purchases import followed_rows
 from basketry.data.relabelling import at_level
-from basketry.report.model import Column, Finding, Table
+from basketry.report.model import Column, Finding, Mention, Table
 from basketry.report.sections.base import Row, Section
 from basketry.report.survey import ALPHA, Survey
 from basketry.report.wording import percent, strong
@@ -36,6 +36,14 @@ _REPEAT_COLUMNS = [
     Column("repeat_rate", "Buy it again", "share"),
     Column("usual_gap", "Usual days between", "count"),
 ]
+_NEXT_MENTION = Mention(
+    "Bought next",
+    ["first", "second"],
+    ["After {first}, {rate} go on to try {second}, against {usual_rate} by chance.", "{direction}."],
+)
+_REPEAT_MENTION = Mention(
+    "Bought again", ["item"], ["{repeat_rate} of the customers for {item} buy it again, usually after {usual_gap:day}."]
+)
 
 
 class Next(Section):
@@ -46,11 +54,12 @@ class Next(Section):
         level = next(reversed(list(self.survey.kinds.categories)), None)  # One milk after another is no news.
         products = self.attempt("What customers buy next", lack, lambda: _next_pairs(shop, across=level, ids=True))
         sides = [Column("first", "After first buying", "products"), Column("second", "They try", "products")]
-        tables = [Table("next-products", "Next products", products, sides + _NEXT_COLUMNS)]
+        tables = [Table("next-products", "Next products", products, sides + _NEXT_COLUMNS, mention=_NEXT_MENTION)]
         if lack is None and level is not None:
             kinds = self.attempt("The categories that customers buy next", None, lambda: _next_kinds(shop, level))
-            sides = [side._replace(form="text") for side in sides]
-            tables.insert(0, Table("next-categories", "Next categories", kinds, sides + _NEXT_COLUMNS))
+            sides = [side._replace(form="text", level=level) for side in sides]
+            mention = _NEXT_MENTION._replace(heading="Categories bought next")
+            tables.insert(0, Table("next-categories", "Next categories", kinds, sides + _NEXT_COLUMNS, mention=mention))
         return tables
 
     def question(self) -> str:
@@ -96,7 +105,7 @@ class ComeBack(Section):
             _lack(self.survey, 1),
             lambda: loyal_products(open_purchases(self.survey.shop), ALPHA).head(_N_ROWS),
         )
-        return [Table("repeat-products", "Bought again", rows, _REPEAT_COLUMNS)]
+        return [Table("repeat-products", "Bought again", rows, _REPEAT_COLUMNS, mention=_REPEAT_MENTION)]
 
     def question(self) -> str:
         return "What do customers come back for?"

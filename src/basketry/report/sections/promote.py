@@ -11,7 +11,7 @@ from basketry.data.names import are_variants
 from basketry.patterns.pairs import pair_codes
 from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.table import where
-from basketry.report.model import BY_CHANCE, HOW_OFTEN, TOGETHER, Column, Finding, Lead, Table
+from basketry.report.model import BY_CHANCE, HOW_OFTEN, TOGETHER, Column, Finding, Lead, Mention, Table
 from basketry.report.sections.base import Row, Section
 from basketry.report.survey import ALPHA
 from basketry.report.wording import Currency, percent
@@ -29,6 +29,16 @@ _COLUMNS = [
     BY_CHANCE,
     Column("without_second", "Baskets without the second", "count"),
 ]
+_MENTION = Mention(
+    "Promote together",
+    ["first", "second"],
+    [
+        "{confidence} of the baskets with {first} also held {second}, against {usual_share} by chance.",
+        "Together they sold for {sales_together}.",
+        "Their margin was {margin_together}.",
+    ],
+)
+_CAUTION = "That is past trade, and not a forecast of what a promotion would add."
 
 
 class Promote(Section):
@@ -42,8 +52,15 @@ class Promote(Section):
         alike = self._bundles(where(pairs, is_variant), _N_RANGE_BUNDLES)
         intro = "These are alike in kind or in name, as two colours or flavours are. They suit a mixed pack."
         return [
-            Table.of("bundles", "Pairs of different products", mixed, _COLUMNS),
-            Table.of("range-bundles", "Pairs within a range", alike, _COLUMNS, intro),
+            Table.of("bundles", "Pairs of different products", mixed, _COLUMNS, mention=_MENTION),
+            Table.of(
+                "range-bundles",
+                "Pairs within a range",
+                alike,
+                _COLUMNS,
+                intro,
+                _MENTION._replace(heading="For a mixed pack"),
+            ),
         ]
 
     def question(self) -> str:
@@ -89,12 +106,12 @@ class Promote(Section):
         if table.key == "bundles":
             pairs += " of different products"
         sentence = (
-            f"is what customers paid for the {pairs} below when they bought both in one basket{survey.when}. That is "
-            f"{percent(sold / survey.sales)} of all sales, which were {survey.money(survey.sales)}."
+            f"is what customers paid for the {pairs} to promote, when they bought both in one basket{survey.when}. "
+            f"That is {percent(sold / survey.sales)} of all sales, which were {survey.money(survey.sales)}."
         )
         if survey.money == Currency():
             sentence += " Sums are in the currency of your prices."
-        return Lead(survey.money(sold), sentence)
+        return Lead(survey.money(sold), sentence, _CAUTION, table)
 
     def _bundles(self, pairs: RuleTable, n: int) -> pl.DataFrame:
         """Bundles in the order of the one sum of money that is shown for them."""

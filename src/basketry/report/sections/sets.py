@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 import polars as pl
 
@@ -12,7 +13,7 @@ from basketry.patterns.communities import Theme, find_themes
 from basketry.patterns.pairs import once_each, pair_codes
 from basketry.patterns.rule_table import RuleTable
 from basketry.plots import colours
-from basketry.report.model import Column, Finding, Table
+from basketry.report.model import Column, Finding, Mention, Table
 from basketry.report.sections.base import Row, Section
 from basketry.report.survey import ALPHA
 from basketry.report.wording import shortened, strong, times
@@ -30,6 +31,11 @@ _COLUMNS = [
     Column("sales", "Sales in those baskets", "money"),
     Column("items", "Its products", "products"),
 ]
+_MENTION = Mention(
+    "Sells as a set",
+    ["items"],
+    ["The set “{name}” has {size:product}, with {found}.", "{baskets:basket} held two or more."],
+)
 
 
 class Arc(NamedTuple):
@@ -55,11 +61,22 @@ class Sets(Section):
     key, short_title, template = "sets", "Sets", "sets.html"
 
     def compute(self) -> list[Table]:
-        themes, pairs = self._themes(), self.survey.pairs
+        self._found = self._themes()
+        return [self._table(self._found)]
+
+    def keep_apart(self, rivals: list[tuple[int, int]]) -> None:
+        themes = [_without_rivals(theme, rivals, self.survey.pairs) for theme in self._found]
+        if themes != self._found:
+            themes = [theme for theme in themes if len(theme.codes) > 2]
+            self.tables = [self._table(themes)] if themes else []
+
+    def _table(self, themes: list[Theme]) -> Table:
+        pairs = self.survey.pairs
         pairs = pairs.take(once_each(pairs, np.arange(len(pairs))))
         links = pl.Series([_links(pairs, theme.codes) for theme in themes], dtype=pl.List(_LINK))
         rows = theme_table(self.survey.shop, themes, ids=True)
-        return [Table.of("themes", "Sets", rows.with_columns(size=pl.col("items").list.len(), links=links), _COLUMNS)]
+        rows = rows.with_columns(size=pl.col("items").list.len(), links=links)
+        return Table.of("themes", "Sets", rows, _COLUMNS, mention=_MENTION)
 
     def question(self) -> str:
         return "Which ranges and themes sell as sets?"
@@ -113,6 +130,21 @@ class Sets(Section):
         summary = f"{counted(row['baskets'], 'basket')} held two or more.{self._sales(row)}"
         others = [names[code] for code in row["items"] if code not in leaders]
         return Card(shortened(row["name"]), colour, summary, [names[code] for code in leaders], arcs, others)
+
+
+def _without_rivals(theme: Theme, rivals: list[tuple[int, int]], pairs: RuleTable) -> Theme:
+    """A theme without the weaker of any two rivals, and without the products that only that one tied to the leader."""
+    kept, rivalry = list[int](), nx.Graph(rivals)
+    for code in theme.codes:
+        if not any(rivalry.has_edge(code, stronger) for stronger in kept):
+            kept.append(code)
+    if kept == theme.codes:
+        return theme
+    ends = np.column_stack(pair_codes(pairs))
+    ties = nx.Graph(ends[np.isin(ends, kept).all(axis=1)].tolist())
+    ties.add_node(kept[0])
+    tied = nx.node_connected_component(ties, kept[0])
+    return theme._replace(codes=[code for code in kept if code in tied])
 
 
 def _links(pairs: RuleTable, members: list[int]) -> list[Row]:

@@ -51,6 +51,9 @@ class Substitutes(Section):
     def findings(self) -> list[Iterator[Finding]]:
         return [map(self._finding, self.rows("substitute-pairs"))]
 
+    def rivals(self) -> list[tuple[int, int]]:
+        return [(row["first"], row["second"]) for row in self.rows("substitute-pairs")]
+
     def _finding(self, row: Row) -> Finding:
         together = f"only {counted(row['together'], 'basket')}" if row["together"] else "no basket"
         sentence = (

@@ -8,7 +8,7 @@ const isCategory = (entry) => "members" in entry;
 const isProduct = (entry) => !isCategory(entry);
 let picked = {}; // the `category` and the `product` that the reader chose, if any
 
-// Folding every name takes a moment, so it waits for the first search. A product also answers to its categories.
+// Folding every name takes a moment, so it waits until the reader turns to the search. A product also answers to its categories.
 function foldNames() {
   for (const entry of entries) {
     entry.keys ??= [entry.name, entry.id ?? ""].map(folded);
@@ -144,5 +144,6 @@ for (const box of BOXES) {
     remember();
   };
 }
+byId("search").onfocus = () => setTimeout(foldNames);
 addEventListener("hashchange", remember);
 update();

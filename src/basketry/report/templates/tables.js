@@ -96,9 +96,9 @@ class Table {
     Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: this.fileName() }).click();
   }
 
-  // It names the data, the table and what the rows were narrowed to, in signs that any system allows.
+  // It names the report, the table and what the rows were narrowed to, in signs that any system allows.
   fileName() {
-    const parts = [data.source.replace(/(\.\w{2,7})+$/, ""), this.title, ...this.filters];
+    const parts = [data.name, this.title, ...this.filters];
     const plain = parts.map((part) => part.replace(/[\\/:*?"<>|\s]+/g, " ").slice(0, MOST_IN_FILE_NAME).replace(/^[ .]+|[ .]+$/g, ""));
     return `${plain.filter(Boolean).join(" - ")}.xlsx`;
   }
