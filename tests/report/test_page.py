@@ -317,7 +317,7 @@ def test_the_search_finds_categories_plurals_and_joined_words(visit):
     page.fill("#search", "hot dogs")
     assert page.text("#matches") == "1 category and 3 products match “hot dogs”."
     assert page.text("#answer") == "This category has 2 products, and is in 72 of 114 baskets. It belongs to Meat."
-    assert "Finger bun" in column(page, "rules", "They also buy")
+    assert column(page, "rules", "They also buy")[0] == "Finger bun"  # before the other hot dog
     page.click("#products button", "Hot dogs")
     assert page.text("#answer").startswith("It is in 1 of 114 baskets. It belongs to Deli › Counter.")
 

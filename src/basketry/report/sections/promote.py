@@ -38,7 +38,7 @@ _MENTION = Mention(
         "Their margin was {margin_together}.",
     ],
 )
-_CAUTION = "That is past trade, and not a forecast of what a promotion would add."
+_CAUTION = "These are past figures, and not a forecast of what a promotion would add."
 
 
 class Promote(Section):

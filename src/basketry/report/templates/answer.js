@@ -40,9 +40,10 @@ function whyNoRules({ members }) {
   return `It may have partners, but none is sure: ${causes} could explain each of its pairs.`;
 }
 
-// The rules with any of some products. Those that start from one of them come first.
+// The rules with any of some products. Those that lead from them to other products come first: that cereal goes with
+// cereal is the lesser news.
 function rulesWith(codes) {
-  const place = ({ given }) => (given.length > 1 ? 2 : codes.has(given[0]) ? 0 : 1);
+  const place = ({ given, second }) => (given.length > 1 ? 3 : !codes.has(given[0]) ? 2 : codes.has(second) ? 1 : 0);
   return rules.all.filter((rule) => productsOf(rule).some((code) => codes.has(code))).sort((one, other) => place(one) - place(other));
 }
 
