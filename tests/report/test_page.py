@@ -278,6 +278,8 @@ def supermarket():
         ("Bakery", "Rolls"): ["Finger bun", "Cherry bun"],
         ("Pets", "Cat litter"): ["Clumping clay", "Scoop"],
         ("Deli", "Counter"): ["Hot dogs"],
+        ("Deli", "Roll"): ["Wrap"],
+        ("Deli", "Litter"): ["Bin bag"],
         ("Home", "Kitchen"): ["Red mug", "Set of 2 mugs", "Muggle hat", "Bread knife", "Wine glass", "Box 1 2", "Cane"],
     }
     rows = [(name, *path) for path, names in shelves.items() for name in names]
@@ -316,10 +318,13 @@ def test_the_search_finds_categories_plurals_and_joined_words(visit):
 
     page.fill("#search", "hot dogs")
     assert page.text("#matches") == "1 category and 3 products match “hot dogs”."
-    assert page.text("#answer") == "This category has 2 products, and is in 72 of 114 baskets. It belongs to Meat."
+    assert page.text("#answer") == "This category has 2 products, and is in 72 of 116 baskets. It belongs to Meat."
     assert column(page, "rules", "They also buy")[0] == "Finger bun"  # before the other hot dog
     page.click("#products button", "Hot dogs")
-    assert page.text("#answer").startswith("It is in 1 of 114 baskets. It belongs to Deli › Counter.")
+    assert page.text("#answer").startswith("It is in 1 of 116 baskets. It belongs to Deli › Counter.")
+    for typed, subject in {"roll": "Rolls", "litter": "the products that match “litter”"}.items():
+        page.fill("#search", typed)  # A tiny category of just that name hides no larger one.
+        assert page.text("#subject-title") == f"About {subject}"
 
 
 def test_a_chosen_category_narrows_the_list_and_outlasts_a_visit_elsewhere(visit, tmp_path):

@@ -2,8 +2,11 @@
 const BOXES = ["search", "least-share", "least-times"].map(byId);
 const MATCHES_SHOWN = 5; // so that the answer is near the box
 const NEAREST_SHOWN = 5;
+// A category that is called just what was typed is meant only if it has this share of the matches' purchases.
+const LEAST_OF_MATCHES = 0.1;
+const commonestFirst = (one, other) => other.baskets - one.baskets;
 // What can be found: categories before products, and the commonest first.
-const entries = [...[...categories.all].sort((one, other) => other.baskets - one.baskets), ...products.all];
+const entries = [...[...categories.all].sort(commonestFirst), ...products.all];
 const isCategory = (entry) => "members" in entry;
 const isProduct = (entry) => !isCategory(entry);
 let picked = {}; // the `category` and the `product` that the reader chose, if any
@@ -31,7 +34,9 @@ function matching(typed) {
   const [good = [], ...others] = fits.filter((found) => found.length);
   // One product that is called "hot dogs" must not hide the category, though an id always means its product.
   const byItsId = literal.filter(({ id, name }) => id !== name && id === typed);
-  const exact = [byItsId, literal.filter(isCategory), alike.filter(isCategory), literal, alike].find((found) => found.length);
+  const least = LEAST_OF_MATCHES * sum(good.filter(isProduct), "baskets");
+  const named = [...literal, ...alike].filter((entry) => isCategory(entry) && sum(entry.members, "baskets") >= least).sort(commonestFirst);
+  const exact = [byItsId, named, literal.filter(isProduct), alike.filter(isProduct)].find((found) => found.length);
   return { exact: exact ?? [], good, others: others.flat() };
 }
 
