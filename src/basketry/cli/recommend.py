@@ -166,13 +166,10 @@ def evaluate(
         shown[name] = pl.Series([form.format(*row, margin=(row[2] - row[1]) / 2) for row in figures])
     shown["difference"][0] = ""  # The others are compared with this row.
     if "new_hit_rate" in table.columns:
-        shown["new_hit_rate"] = pl.Series([f"{rate:.1%}" for rate in table["new_hit_rate"]])
-        rates = table.select("method", "new_only_hit_rate").drop_nulls().rows()
-        tell(
-            f"In {table['new_carts'][0]:,} of them it was new to a known customer. Offering only new items, those hit: "
-            + "; ".join(f"{method} {rate:.1%}" for method, rate in rates)
-            + "."
-        )
+        shown["new"] = pl.Series([f"{rate:.1%}" for rate in table["new_hit_rate"]])
+        rates = [f"{method} {rate:.1%}" for method, rate in table["method", "new_only_hit_rate"].drop_nulls().rows()]
+        tell(f"In {table['new_carts'][0]:,} it was new to a known customer, and those have a hit rate of their own.")
+        tell(f"Offering only new items makes that: {'; '.join(rates)}.")
     output.deliver(pl.DataFrame(shown) if output.is_shown else table)
 
 
