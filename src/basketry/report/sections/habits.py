@@ -72,11 +72,13 @@ class Next(Section):
         )
 
     def notes(self) -> list[str]:
-        return [
+        notes = [
             "“In this order” means that the first clearly leads. With a shared taste, the same people like both, and "
-            f"either may come first. Only the {_MOST_ITEMS:,} with the most customers were tried. Up to one pair in "
-            "twenty may be chance."
+            "either may come first. Up to one pair in twenty may be chance."
         ]
+        if self.survey.shop.is_product.sum() > _MOST_ITEMS:
+            notes.append(f"Only the {_MOST_ITEMS:,} with the most customers were tried.")
+        return notes
 
     def findings(self) -> list[Iterator[Finding]]:
         return [self._findings(in_order=True)]
