@@ -1,12 +1,13 @@
 """Write sample_orders.csv, a year of orders in an invented grocery, and its products.csv. All of it is synthetic.
 
-Run `python examples/make_sample.py`. The patterns below are planted. Every other pairing is chance, though large trips
-make many of those pairings beat independence.
+Run `python examples/make_sample.py`. The patterns and habits below are planted. Every other pairing is chance, though
+large trips make many of those pairings beat independence.
 """
 
 import csv
 import random
-from datetime import datetime, timedelta
+from collections import defaultdict
+from datetime import date, timedelta
 from pathlib import Path
 
 N_ORDERS, N_CUSTOMERS = 1600, 400
@@ -42,6 +43,13 @@ PATTERNS = [
     ([], "Beer", (0.12, 0.0)),
 ]
 
+#: An order with the second of these goes to someone who first bought the first so many days ago, and never the second.
+NEXT_PURCHASES, WAIT_DAYS = [("Pasta", "Olive oil"), ("Flour", "Chocolate")], range(5, 41)
+#: An order with one of these goes to one of its regulars: the one in its region who has gone longest without it.
+REGULARS = {"Coffee": range(0, 20), "Orange juice": range(20, 34), "Bananas": range(34, 60)}
+#: The share of such orders that follow a habit. The others stay with a random customer.
+HABITUAL = 0.8
+
 AISLES = {
     "Dairy": "Milk, Eggs, Cheddar, Yogurt, Butter, Parmesan, Cream, Brie",
     "Bakery": "Bread, Scones, Burger buns",
@@ -55,8 +63,36 @@ AISLES = {
 SKUS = {name: f"P{number}" for number, name in enumerate(PRODUCTS, 10)}
 
 
+class Customers:
+    """Chooses who buys each basket, which gives customers habits and leaves the baskets as they are."""
+
+    def __init__(self):
+        self.chance = random.Random(2025)
+        self.first_bought, self.last_bought = defaultdict(dict), defaultdict(dict)  # days, by product and customer
+
+    def buyer(self, basket, day, stranger):
+        """A customer of the stranger's region."""
+        likely = self.likely_buyers(basket, day) if self.chance.random() < HABITUAL else []
+        customer = next((each for each in likely if each % 2 == stranger % 2), stranger)
+        for name in basket:
+            self.first_bought[name].setdefault(customer, day)
+            self.last_bought[name][customer] = day
+        return customer
+
+    def likely_buyers(self, basket, day):
+        for first, second in NEXT_PURCHASES:
+            if second in basket:
+                for customer, then in self.first_bought[first].items():
+                    if (day - then).days in WAIT_DAYS and customer not in self.first_bought[second]:
+                        yield customer
+        for name, regulars in REGULARS.items():
+            if name in basket:
+                last_days = self.last_bought[name]
+                yield from sorted(regulars, key=lambda customer: last_days.get(customer, date.min))
+
+
 def order_lines():
-    chance = random.Random(2024)
+    chance, customers = random.Random(2024), Customers()
     for order in range(N_ORDERS):
         customer, basket = int(chance.random() * N_CUSTOMERS), []
         scale = LARGE_SCALE if chance.random() < LARGE_TRIPS else SMALL_SCALE
@@ -65,7 +101,8 @@ def order_lines():
         for causes, effect, chances in PATTERNS:
             if effect not in basket and set(causes) <= set(basket) and chance.random() < chances[customer % 2]:
                 basket.append(effect)
-        day = (datetime(2025, 1, 1) + timedelta(days=order * 365 // N_ORDERS)).date()
+        day = date(2025, 1, 1) + timedelta(days=order * 365 // N_ORDERS)
+        customer = customers.buyer(basket, day, customer)
         for name in basket:
             quantity = 1 + (chance.random() < 0.2)
             region = ("North", "South")[customer % 2]

@@ -80,7 +80,12 @@ def test_findings_are_not_colours_of_one_product(source_of):
 def test_a_faint_tie_of_categories_has_its_section_but_is_no_finding(source_of, sample):
     source = source_of(bk.read(sample, products=sample.with_name("products.csv")))
     assert 1 < max(data_of(source)["tables"]["category-pairs"]["cells"]["adjusted_lift"]) < 1.25
-    assert {heading for heading, _ in findings_of(source)} == {"Promote together", "Sells as a set"}
+    assert {heading for heading, _ in findings_of(source)} == {
+        "Promote together",
+        "Sells as a set",
+        "Bought next",
+        "Bought again",
+    }
 
 
 def test_a_section_appears_only_if_the_data_can_answer_it(source_of):

@@ -78,8 +78,8 @@ def bought_next(
 
     Example:
         >>> import basketry as bk
-        >>> bk.bought_next("examples/sample_orders.csv").columns[:4]
-        ['first', 'second', 'customers', 'expected']
+        >>> bk.bought_next("examples/sample_orders.csv")["first", "second", "customers", "other_way", "kind"].row(0)
+        ('Flour', 'Chocolate', 58, 1, 'order')
     """
     check_whole("days", days, required=True)
     check_whole("n", n, required=True)

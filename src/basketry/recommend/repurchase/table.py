@@ -93,8 +93,8 @@ def repurchases(
 
     Example:
         >>> import basketry as bk
-        >>> bk.repurchases("examples/sample_orders.csv", n=5).columns
-        ['customer', 'item', 'chance', 'times_bought', 'last_bought', 'usual_gap']
+        >>> bk.repurchases("examples/sample_orders.csv", customers="C7", k=1)["customer", "item", "times_bought"].rows()
+        [('C7', 'Coffee', 9)]
     """
     check_whole("days", days, required=True)
     check_whole("n", n)
