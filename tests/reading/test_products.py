@@ -141,7 +141,7 @@ def test_categories_in_the_lines(read_text):
         ),
         ({"products": pl.DataFrame({"sku": [39], "x": [1], "y": [2]})}, "Name them with category="),
         ({"products": pl.DataFrame({"sku": [39, 40], "price": [2, 2]})}, "Name them with category="),
-        ({"products": pl.DataFrame({"sku": [39, 40], "cost": [2.5, 2.5]})}, "Name them with category="),
+        ({"products": pl.DataFrame({"sku": [39, 40], "kilos": [2.5, 2.5]})}, "Name them with category="),
         ({"products": pl.DataFrame({"No": [39, 40], "EAN": [7, 5], "aisle": ["a", "b"]})}, '"EAN".*matches none'),
         ({"products": PRODUCTS, "category": "aisle"}, 'No column "aisle"'),
         ({"products": PRODUCTS, "level": "aisle"}, 'They have "Department", "Category"'),

@@ -37,6 +37,10 @@ class Money(NamedTuple):
     notes: list[Note]
     currencies: Array | None = None  # where the data says: each row's code or sign as text, or "" if it has none
     is_complete: bool = True  # whether every line had a price, so that an amount of 0 was a gift and no gap
+    #: For each element, the units that were paid for; NaN if no line had a price. None stands for one of each.
+    units: "Deferred[Array] | None" = None
+    costs: Array | None = None  # for each element, what those units cost the shop; NaN unless known for all of them
+    margins: Array | None = None  # for each element, over its lines with a price and a cost; NaN if there is none
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,13 @@ class BasketAttributes:
 AnyNote = Note | Deferred[list[Note]]
 
 
+def sum_of_known(sets: Sets, rows: Array, codes: Array, numbers: Array) -> Array:
+    """As `sum_by_element`, over the numbers that are not NaN. An element with none of those gets NaN."""
+    is_known = ~np.isnan(numbers)
+    sums = sum_by_element(sets, rows, codes, np.where(is_known, numbers, 0))
+    return sums if is_known.all() else np.where(sum_by_element(sets, rows, codes, is_known) > 0, sums, np.nan)
+
+
 def _gather(column: Deferred[pl.Series], rows: Array) -> pl.Series:
     return column.get().gather(rows)
 
@@ -87,7 +98,14 @@ def _elements(sets: Sets, rows: Array) -> Array:
 def _take_money(money: Deferred[Money], sets: Sets, rows: Array) -> Money:
     whole = money.get()
     currencies = None if whole.currencies is None else whole.currencies[rows]
-    return whole._replace(amounts=whole.amounts[_elements(sets, rows)], currencies=currencies)
+    elements = _elements(sets, rows)
+    return whole._replace(
+        amounts=whole.amounts[elements],
+        currencies=currencies,
+        units=whole.units and Deferred(_take_quantities, whole.units, sets, rows),
+        costs=None if whole.costs is None else whole.costs[elements],
+        margins=None if whole.margins is None else whole.margins[elements],
+    )
 
 
 def _take_quantities(quantities: Deferred[Array], sets: Sets, rows: Array) -> Array:
@@ -95,7 +113,13 @@ def _take_quantities(quantities: Deferred[Array], sets: Sets, rows: Array) -> Ar
 
 
 def _recode_money(money: Deferred[Money], old: Sets, new_codes: Array, new: Sets) -> Money:
-    return money.get()._replace(amounts=sum_by_element(new, old.owners(), new_codes[old.codes], money.get().amounts))
+    whole, lines = money.get(), (old.owners(), new_codes[old.codes])
+    return whole._replace(
+        amounts=sum_by_element(new, *lines, whole.amounts),
+        units=whole.units and Deferred(_recode_quantities, whole.units, old, new_codes, new),
+        costs=None if whole.costs is None else sum_by_element(new, *lines, whole.costs),
+        margins=None if whole.margins is None else sum_of_known(new, *lines, whole.margins),
+    )
 
 
 def _recode_quantities(quantities: Deferred[Array], old: Sets, new_codes: Array, new: Sets) -> Array:

@@ -44,6 +44,11 @@ class BasketData:
         """What was paid for each element of `sets`; None without prices."""
         return self.attributes.money.get().amounts if self.attributes.money else None
 
+    @property
+    def margins(self) -> Array | None:
+        """The same less its cost, or NaN where either is unknown; None without costs."""
+        return self.attributes.money.get().margins if self.attributes.money else None
+
     def times(self) -> pl.Series | None:
         """Each row's time. Raises `InputError` if they cannot be read."""
         return self.attributes.times.get() if self.attributes.times else None

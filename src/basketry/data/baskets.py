@@ -14,7 +14,7 @@ from basketry._util.positions import positions
 from basketry.data import relabelling
 from basketry.data.basket_data import BasketData, holding, iteration_order, noted, notes_of, take_rows
 from basketry.data.lines import lines_of
-from basketry.data.money import sales_by_item, summable_money
+from basketry.data.money import margins_by_item, sales_by_item, summable_money
 from basketry.data.notes import Note
 from basketry.data.repeats import repeat_columns
 from basketry.engine.arrays.sets import Array
@@ -133,7 +133,8 @@ class Baskets:
         """A row for each item of each basket, in the order of iteration.
 
         `basket` is the basket's position from 0, and `item` the item's name. `quantity` and `amount` are there where
-        the data gives them, and are totals over the basket's lines of that item.
+        the data gives them, and are totals over the basket's lines of that item. `cost` is that of one unit, as `read`
+        takes it, and null where it is unknown.
 
         Raises:
             InputError: The quantities or prices cannot be read as numbers.
@@ -251,7 +252,7 @@ class Baskets:
     def products(self) -> pl.DataFrame:
         """A row for each item that occurs: `item`, its `id` if that differs, its categories, `baskets` and `sales`.
 
-        `sales` is there only where money is known, and in one currency. Where customers and times are known,
+        `sales` needs prices in one currency, and `margin` costs too. Where customers and times are known,
         `customers` is how many bought the item, `repeat_rate` the share of them who buy it again on a later day, and
         `usual_gap` the median days between purchases. Both allow for those who have had no time to return.
         """
@@ -262,6 +263,8 @@ class Baskets:
         columns |= {**catalogue.categories, "baskets": counts}
         if (money := summable_money(self._data)) is not None:
             columns["sales"] = sales_by_item(self._data, money)
+            if (margins := self._data.margins) is not None:
+                columns["margin"] = pl.Series(margins_by_item(self._data, margins), nan_to_null=True)
         columns |= repeat_columns(self._data)
         return pl.DataFrame({name: column[np.flatnonzero(counts)] for name, column in columns.items()})
 

@@ -27,8 +27,18 @@ def sales_by_item(baskets: BasketData, money: Array) -> Array:
     return np.bincount(baskets.sets.codes, paid, len(baskets.catalogue))
 
 
+def margins_by_item(baskets: BasketData, margins: Array) -> Array:
+    """The same for margins. An item's is NaN only if none of its lines has one."""
+    is_known = ~np.isnan(margins)
+    has_margin = np.bincount(baskets.sets.codes[is_known], minlength=len(baskets.catalogue)) > 0
+    return np.where(has_margin, sales_by_item(baskets, np.where(is_known, margins, 0)), np.nan)
+
+
 def baskets_with_two(baskets: BasketData, money: Array | None, groups: Sets) -> tuple[Array, Array | None]:
-    """For groups that share no item: the baskets that hold two or more of each, and what they paid for those."""
+    """For groups that share no item: the baskets that hold two or more of each, and their money for those.
+
+    Money that is NaN adds nothing.
+    """
     group_of = np.full(len(baskets.catalogue), -1, np.int32)
     group_of[groups.codes] = groups.owners()
     elements = np.flatnonzero((group_of >= 0)[baskets.sets.codes])
@@ -38,4 +48,4 @@ def baskets_with_two(baskets: BasketData, money: Array | None, groups: Sets) -> 
     n_baskets = np.rint(np.bincount(own_groups, weights / n_held[meeting], groups.size)).astype(np.int64)
     if money is None:
         return n_baskets, None
-    return n_baskets, np.bincount(own_groups, money[elements] * weights, groups.size).astype(float)
+    return n_baskets, np.bincount(own_groups, np.nan_to_num(money[elements]) * weights, groups.size).astype(float)

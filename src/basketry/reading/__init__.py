@@ -36,6 +36,7 @@ def read(
     quantity: Name | None = None,
     price: Name | None = None,
     amount: Name | None = None,
+    cost: Name | None = None,
     time: Names | None = None,
     customer: Name | None = None,
     keep: Names | None = None,
@@ -73,13 +74,14 @@ def read(
         quantity: The column of quantities. A line with zero or less is not a purchase.
         price: The column of unit prices. Prices that rise in step with the quantity are read as line totals.
         amount: The column of line totals, in place of a unit price.
+        cost: The column of what one unit cost the shop, in the order lines or the product table. It gives margins.
         time: The column of dates and times, or a column of dates and one of times.
-        customer: The column that identifies the customer. For this and the five options above, False turns
+        customer: The column that identifies the customer. For this and the six options above, False turns
             off the search for a column with a usual name.
         keep: Further columns to carry with each basket, for `Baskets.filter`.
         weight: The column that says how many baskets each one stands for, or those numbers themselves.
         products: A file or frame with a row for each item. It is joined on the column that has the name of the item's,
-            or else on its first, or on one of codes or names. `label` and `category` may name its columns.
+            or else on its first, or on one of codes or names. `label`, `category` and `cost` may name its columns.
         category: The columns that group items, broadest first, in the product table or in order lines. Those with
             usual names need no option, and False turns that search off.
         level: One of those columns, whose categories are then the items.

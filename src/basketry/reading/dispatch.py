@@ -140,7 +140,7 @@ def _read_tables(tables: list[Table], options: ReadOptions) -> BasketData:
     if schemas[0].layout == "lines" and not options.columns("basket"):
         check_ids_across_partitions(schemas)
     for schema in schemas:
-        for column in schema.columns(["quantity", "price", "amount", "weight"]):
+        for column in schema.columns(["quantity", "price", "amount", "cost", "weight"]):
             schema.table.keep_numbers(column)
         for column in schema.keep:
             schema.table.keep_numbers(column, only_if_all=True)

@@ -11,9 +11,9 @@ from basketry.errors import SettingError
 
 LAYOUTS = ("lists", "lines", "onehot", "table")
 #: The options that name columns.
-ROLES = ("basket", "item", "label", "quantity", "price", "amount", "time", "customer", "keep", "weight")
+ROLES = ("basket", "item", "label", "quantity", "price", "amount", "cost", "time", "customer", "keep", "weight")
 #: Those of them that only order lines have.
-LINE_ROLES = ("label", "quantity", "price", "amount")
+LINE_ROLES = ("label", "quantity", "price", "amount", "cost")
 
 _CHOICES = {"layout": LAYOUTS, "decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd")}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}

@@ -18,6 +18,7 @@ from basketry.data.relabelling import at_level, without
 from basketry.engine.arrays.recoding import NO_ITEM, recode
 from basketry.engine.arrays.sets import Array, Sets, add_item_counts
 from basketry.errors import InputError
+from basketry.reading.build.costs import with_cost_notes
 from basketry.reading.build.labels import Descriptions, name_items
 from basketry.reading.build.products import with_line_categories, with_products
 from basketry.reading.options import ReadOptions
@@ -43,6 +44,7 @@ class RawBaskets:
     columns: pa.Array | None = None  # for each label, the column of a table that gave it
     bins: dict[str, Bins] = field(default_factory=dict)  # by the column of a table
     quantities: Callable[[Sets, Array], Array] | None = None  # called as `money` is
+    has_costs: bool = False  # whether the lines have a column of them
 
 
 def check_size(n_elements: int, source: str) -> None:
@@ -88,19 +90,21 @@ def finish(raw: RawBaskets, source: str, options: ReadOptions) -> BasketData:
         baskets.item_counts = np.bincount(new_codes[is_item], counts[is_item], len(catalogue)).astype(np.int64)
     if unwanted.any():
         baskets = take_rows(baskets, ~unwanted)
-    baskets = narrow(
-        baskets, options, unsold=raw.labels.filter(to_arrow(counts == 0)) if options.exclude is not None else None
-    )
+    unsold = raw.labels.filter(to_arrow(counts == 0)) if options.exclude is not None else None
+    baskets = narrow(baskets, options, unsold, has_costs=raw.has_costs)
     return noted(baskets, Deferred(_long_baskets, baskets.sets.offsets, baskets.weights))
 
 
-def narrow(baskets: BasketData, options: ReadOptions, unsold: pa.Array | None = None) -> BasketData:
+def narrow(
+    baskets: BasketData, options: ReadOptions, unsold: pa.Array | None = None, *, has_costs: bool = False
+) -> BasketData:
     """Apply `products`, `exclude`, `max_size` and `level`, in that order.
 
     To exclude a label that the data has, but never sold, is no mistake.
     """
     if options.product_table is not None:
-        baskets = with_products(baskets, options.product_table)
+        baskets = with_products(baskets, options.product_table, options.decimal)
+        has_costs = has_costs or options.product_table.gave_costs
     if options.exclude is not None:
         harmless = set() if unsold is None else {tidy_key(str(label)) for label in unsold.to_pylist()}
         labels = [
@@ -113,6 +117,8 @@ def narrow(baskets: BasketData, options: ReadOptions, unsold: pa.Array | None = 
         n_huge = counted(baskets.weights[huge].sum(), "basket")
         note = Note(f"Left out {n_huge} of more than {counted(options.max_size, 'item')}")
         baskets = noted(take_rows(baskets, ~huge), note)
+    if has_costs:
+        baskets = with_cost_notes(baskets)
     return baskets if options.level is None else at_level(baskets, options.level)
 
 

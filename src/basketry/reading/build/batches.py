@@ -51,5 +51,5 @@ def check_alike(schemas: list[TableSchema]) -> None:
 
 
 def _shape(schema: TableSchema) -> list[object]:
-    sizes = [len(getattr(schema, role)) for role in ALL_ROLES if role not in ("item", "currency")]
+    sizes = [len(getattr(schema, role)) for role in ALL_ROLES if role not in ("item", "currency", "cost")]
     return [schema.layout, schema.table.is_text, schema.split == TIMES, *sizes]

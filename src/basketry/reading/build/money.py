@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry._util.display import counted
-from basketry.data.attributes import BasketAttributes, Money
+from basketry.data.attributes import BasketAttributes, Deferred, Money, sum_of_known
 from basketry.data.notes import Note
 from basketry.data.visits import Visits
 from basketry.engine.arrays.recoding import NO_ITEM, sum_by_element
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
+from basketry.reading.build.costs import CostColumn
 from basketry.reading.infer.whole_table import rise_with_quantity
 from basketry.reading.parse.columns import Column
 from basketry.reading.parse.numbers import column_numbers, currencies_in
@@ -40,17 +41,16 @@ class Sales:
     wheres: dict[str, str]  # how messages name those columns
     decimal: str | None
     attributes: BasketAttributes
+    cost: CostColumn | None = None
 
     def quantities(self, sets: Sets, new_codes: Array) -> Array:
         """The units of each element of `sets`. As with money, a sale that was reversed adds none."""
-        _, baskets, items, quantities = self._lines(new_codes)
-        sold = np.maximum(quantities, 0)
-        sold[self._reversed_sales(baskets, items, quantities)] = 0
-        return sum_by_element(sets, baskets, items, sold)
+        lines = self._lines(new_codes)
+        return sum_by_element(sets, lines.baskets, lines.items, self._sold(lines))
 
     def money(self, sets: Sets, new_codes: Array) -> Money:
         lines, baskets, items, quantities = self._lines(new_codes)
-        prices = self._numbers("price" if "price" in self.columns else "amount", lines)
+        prices = self._prices(lines)
 
         notes = []
         if n_unpriced := np.count_nonzero(~np.isfinite(prices) & (quantities > 0)):
@@ -74,9 +74,43 @@ class Sales:
                     "to the same customer or in the same order"
                 )
             )
-        return Money(
-            sum_by_element(sets, baskets, items, amounts), notes, self._currencies(baskets, lines), not n_unpriced
-        )
+        sums, units = sum_by_element(sets, baskets, items, amounts), Deferred(self._units_paid_for, sets, new_codes)
+        money = Money(sums, notes, self._currencies(baskets, lines), not n_unpriced, units)
+        return self._with_costs(money, self.cost, sets, new_codes, amounts) if self.cost else money
+
+    def _with_costs(self, money: Money, column: CostColumn, sets: Sets, new_codes: Array, amounts: Array) -> Money:
+        """`amounts` has the money of each line."""
+        lines, notes = self._lines(new_codes), list(money.notes)
+        units = self._priced_units(lines)
+        try:
+            given = column.numbers(lines.positions)
+            is_total = column.is_total
+            if not is_total and (is_total := rise_with_quantity(given, lines.quantities, lines.items)):
+                notes.append(Note(f"{column.where} rises in step with the quantity, so it was read as line totals"))
+            costs = given * (np.sign(units) if is_total else units)
+            column.check(amounts, costs)
+        except InputError as error:
+            return column.passed_over(money, error)
+        stands = lines.quantities > 0
+        places = lines.baskets[stands], lines.items[stands]
+        margins = sum_of_known(sets, *places, (amounts - costs)[stands])
+        return money._replace(notes=notes, costs=sum_by_element(sets, *places, costs[stands]), margins=margins)
+
+    def _units_paid_for(self, sets: Sets, new_codes: Array) -> Array:
+        lines = self._lines(new_codes)
+        stands = lines.quantities > 0
+        return sum_of_known(sets, lines.baskets[stands], lines.items[stands], self._priced_units(lines)[stands])
+
+    def _priced_units(self, lines: _Lines) -> Array:
+        return np.where(np.isfinite(self._prices(lines.positions)), self._sold(lines), np.nan)
+
+    def _sold(self, lines: _Lines) -> Array:
+        sold = np.maximum(lines.quantities, 0)
+        sold[self._reversed_sales(lines.baskets, lines.items, lines.quantities)] = 0
+        return sold
+
+    def _prices(self, lines: Array | slice) -> Array:
+        return self._numbers("price" if "price" in self.columns else "amount", lines)
 
     def _lines(self, new_codes: Array) -> _Lines:
         baskets = np.repeat(self.run_baskets, np.diff(self.run_offsets))

@@ -21,6 +21,7 @@ from basketry.engine.arrays.sets import Array, Sets, offsets_of
 from basketry.errors import InputError
 from basketry.reading.build.assemble import RawBaskets, check_size
 from basketry.reading.build.batches import scan, threads_for
+from basketry.reading.build.costs import CostColumn
 from basketry.reading.build.details import DETAIL_ROLES, Details, cancelled_note
 from basketry.reading.build.labels import Descriptions, name_items
 from basketry.reading.build.money import Sales
@@ -70,9 +71,10 @@ class _Part(NamedTuple):
 
 def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
     schema = schemas[0]
-    if not all(each.currency for each in schemas):
-        for each in schemas:
-            each.currency = []
+    for role in ("currency", "cost"):
+        if not all(getattr(each, role) for each in schemas):
+            for each in schemas:
+                setattr(each, role, [])
     details = Details.of(schema, options)
     offsets, run_tables, lines = _gather(schemas, details, threads_for(options))
     notes: list[AnyNote] = []
@@ -122,6 +124,7 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
             wheres,
             options.decimal,
             attributes,
+            _cost_column(schema, lines, options),
         )
     lines.clear()
 
@@ -147,6 +150,7 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
         notes + details.notes(schema),
         categories,
         quantities=sales.quantities if sales and has_quantities else None,
+        has_costs=bool(schema.cost),
     )
 
 
@@ -294,6 +298,13 @@ def _has_money(
     advice = ("If it is a line's total, pass ", Option("amount", name), ".")
     notes.append(Note(f'Passed over "{name}", which has one value for each order', advice=advice, is_guess=True))
     return False
+
+
+def _cost_column(schema: TableSchema, lines: dict[str, Column], options: ReadOptions) -> CostColumn | None:
+    if not schema.cost:
+        return None
+    is_total = schema.table.meanings[schema.cost[0]] == "line cost"
+    return CostColumn(lines["cost"], schema.where("cost"), "cost" in schema.given, options.decimal, is_total)
 
 
 def _doubts_on_items(

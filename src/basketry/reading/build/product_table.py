@@ -60,6 +60,8 @@ class ProductTable:
     label: Any
     category: list[Any] | None  # None to look for usual names
     level: str | None
+    cost: Any = None  # None to look for a usual name, and False for no column
+    gave_costs: bool = False  # once it has been joined
     item_columns: Sequence[str] = ()  # what the baskets' own data calls its column of items
 
     @classmethod
@@ -75,6 +77,10 @@ class ProductTable:
             options.label = False
         elif label is not None:
             products.label = False
+        if options.columns("cost") and heading_key(options.cost) in keys:
+            products.cost, options.cost = options.cost, False
+        elif options.cost is not None:
+            products.cost = False
         return products
 
     def match(self, catalogue: Catalogue) -> tuple[str, Array]:
@@ -96,10 +102,11 @@ class ProductTable:
             )
         return key, codes[key]
 
-    def columns(self, key: str) -> tuple[list[str], list[str]]:
-        """The column of names, if there is one, and those of categories."""
+    def columns(self, key: str, costs: list[str]) -> tuple[list[str], list[str]]:
+        """The column of names, if there is one, and those of categories, besides those of `costs`."""
         table = self.table
-        others = {name: meaning for name, meaning in table.meanings.items() if name != key and meaning != "index"}
+        taken = [key, *self.cost_columns()]
+        others = {name: meaning for name, meaning in table.meanings.items() if name not in taken and meaning != "index"}
         is_named = heading_key(key).endswith(words("title"))
         names = [] if is_named else [name for name in self._name_columns() if name != key][:1]
         if self.label is not None:
@@ -113,12 +120,20 @@ class ProductTable:
             ]
         asked = [name for name in table.columns if heading_key(name) == heading_key(self.level or " ") != ""]
         levels = list(dict.fromkeys(levels + asked))
-        if not names and not levels and self.category is None:
+        if not (names or levels or costs) and self.category is None:
             raise InputError(
                 f"Cannot tell which columns of {table.name} hold categories or names. Name them with category= or "
                 f"label=. Its columns: {listed(table.columns)}."
             )
         return names, levels
+
+    def cost_columns(self) -> list[str]:
+        """The column of unit costs, if there is one."""
+        table = self.table
+        if self.cost is not None:
+            return [] if self.cost is False else [find_column(table, self.cost, "cost")]
+        usual = [n for n in table.columns if table.meanings[n] == "cost" or heading_key(n) in words("bought")]
+        return [name for name in usual if not samples.is_wordy(table.sample[name])][:1]
 
     def cells(self, columns: list[str]) -> dict[str, pa.Array]:
         batches = [load() for load in self.table.loads(list(dict.fromkeys(columns)))]

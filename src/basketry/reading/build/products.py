@@ -15,6 +15,7 @@ from basketry.data.relabelling import with_names
 from basketry.engine.arrays.recoding import NO_ITEM
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
+from basketry.reading.build.costs import CostColumn, with_unit_costs
 from basketry.reading.build.labels import Descriptions, display_names, spellings
 from basketry.reading.build.product_table import ProductTable
 from basketry.reading.infer.column_names import heading_key
@@ -22,12 +23,15 @@ from basketry.reading.options import ReadOptions
 from basketry.reading.parse.columns import TEXT, Column, is_blank, to_arrow, whole
 
 
-def with_products(baskets: BasketData, products: ProductTable) -> BasketData:
-    """The baskets with the categories and names that a table gives their items. Items that it lacks are kept."""
+def with_products(baskets: BasketData, products: ProductTable, decimal: str | None) -> BasketData:
+    """The baskets with the categories, names and costs that a table gives their items. Items that it lacks are kept."""
     catalogue = baskets.catalogue
     key, codes = products.match(catalogue)
-    table, (names, levels) = products.table, products.columns(key)
-    cells = products.cells(names + levels) if names or levels else {}
+    costs = products.cost_columns() if baskets.attributes.money or products.cost else []
+    table, (names, levels) = products.table, products.columns(key, costs)
+    for name in costs:
+        table.keep_numbers(name)
+    cells = products.cells(names + levels + costs) if names or levels or costs else {}
 
     def given(name: str) -> Descriptions:
         return Descriptions(codes, cells[name], np.ones(len(codes), np.int64))
@@ -38,7 +42,7 @@ def with_products(baskets: BasketData, products: ProductTable) -> BasketData:
     categories = {**categories, **catalogue.categories}
     if products.category is None or catalogue.categories:
         categories = _broadest_first(categories)
-    roles = {"label": names, "category": [level for level in categories if level in levels]}
+    roles = {"label": names, "category": [level for level in categories if level in levels], "cost": costs}
     used = tuple(Option.of_columns(role, columns) for role, columns in roles.items() if columns)
     fact = f'Joined {table.name} on "{key}"'
     notes: list[AnyNote] = [Note(fact, options=used) if used else Note(f"{fact}, with no column")]
@@ -49,6 +53,10 @@ def with_products(baskets: BasketData, products: ProductTable) -> BasketData:
     notes += _without_category({level: categories[level] for level in levels}, is_listed & (baskets.item_counts > 0))
 
     baskets = with_catalogue(baskets, replace(catalogue, categories=categories))
+    for name in costs:
+        where = f'Column "{name}" of {table.name}'
+        column = CostColumn(Column.encode(cells[name]), where, products.cost is not None, decimal)
+        baskets, products.gave_costs = with_unit_costs(baskets, column, codes), True
     # Names that the order lines gave stay, unless `label` asks for the table's.
     if names and (products.label is not None or catalogue.names is catalogue.ids):
         baskets = with_names(

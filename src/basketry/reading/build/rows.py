@@ -17,7 +17,7 @@ from basketry.reading.build.assemble import RawBaskets, check_size, count_labels
 from basketry.reading.build.batches import scan, threads_for
 from basketry.reading.build.details import DETAIL_ROLES, Details, cancelled_note
 from basketry.reading.build.list_notation import drop_ids, drop_leading_quantities, drop_quantities, may_have_notation
-from basketry.reading.build.quantities import CountedRows, Counts
+from basketry.reading.build.quantities import CountedRows, Counts, PricedRows
 from basketry.reading.build.table import TableValues, keep_categories
 from basketry.reading.infer import samples, whole_table
 from basketry.reading.infer.basket_ids import rows_belong_together
@@ -113,6 +113,8 @@ def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
         Sets.from_lengths(np.concatenate(lengths), codes), values, attributes=details.attributes(first, options)
     )
     raw.unwanted = np.concatenate(unwanted)
+    amounts = [schema.table.amounts for schema in schemas if schema.table.amounts and options.needs == "all"]
+    priced = Sets(raw.runs.offsets.copy(), codes.copy()) if len(amounts) == len(schemas) else None
     counts = _drop_non_items(raw, first, details, _as_counts(numbers, raw.labels), options)
     if first.split == TIMES:
         counts = drop_leading_quantities(raw)
@@ -128,6 +130,9 @@ def read_rows(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
     if written and counts:
         owners = np.arange(written.size) if details.owners is None else details.owners
         raw.quantities = CountedRows(written, counts, owners).quantities
+    if priced:
+        owners = np.arange(priced.size) if details.owners is None else details.owners
+        raw.money = PricedRows(priced, amounts, owners).money
     raw.weights = details.weights(first, raw.unwanted) if first.weight else given_weights(options, raw.runs.size)
     if first.layout == "table":
         table_values.name_items(raw, schemas, options)

@@ -65,6 +65,9 @@ def of_lines(schema: TableSchema, options: ReadOptions) -> None:
         chosen = _choose(schema, prices if options.amount is False else ranked, "price", "amount")
         schema.price, schema.amount = (chosen, []) if set(chosen) & set(prices) else ([], chosen)
     if schema.price or schema.amount:
+        if options.cost is None and options.needs == "all":
+            costs = _holding(schema, lambda cells: not samples.is_wordy(cells), "cost", "line cost")
+            schema.cost = _choose(schema, sorted(costs, key=lambda name: schema.table.meanings[name] != "cost"), "cost")
         schema.currency = [n for n in schema.named("currency") if all(isinstance(c, str | None) for c in sample[n])][:1]
     schema.category = [find_column(schema.table, name, "category") for name in options.columns("category")]
     if options.category is None and options.products is None and options.needs == "all":

@@ -34,6 +34,7 @@ class TableSchema:
     quantity: list[str] = field(default_factory=list)
     price: list[str] = field(default_factory=list)
     amount: list[str] = field(default_factory=list)
+    cost: list[str] = field(default_factory=list)
     time: list[str] = field(default_factory=list)
     customer: list[str] = field(default_factory=list)
     keep: list[str] = field(default_factory=list)

@@ -7,7 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from basketry.data.attributes import Deferred
 from basketry.data.notes import Note
+from basketry.engine.arrays.sets import Array
 from basketry.reading.infer.column_names import meanings_of, says_total
 
 Batch = dict[str, pa.Array]
@@ -45,6 +47,7 @@ class Table(ABC):
         self.notes: list[Note] = []
         self.partition: dict[str, Any] = {}  # the columns that the names of folders give, and their values
         self.column_of: dict[str, str] = {}  # where a format has made items of its columns, the column of each
+        self.amounts: Deferred[Array] | None = None  # where a format gives each listed item one, all in their order
         self.headings: dict[str, Any] = {}  # from a unique name for each column to its heading as given
         for position, heading in enumerate(headings, 1):
             name = str(heading) if headed and str(heading) else f"column_{position}"

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from basketry._util.display import counted, listed
+from basketry.data.attributes import Deferred
 from basketry.data.catalogue import tidy_key
 from basketry.data.notes import Note
-from basketry.engine.arrays.sets import Sets
+from basketry.engine.arrays.sets import Array, Sets
 from basketry.errors import InputError
 from basketry.reading.infer.table import Table
 from basketry.reading.options import ReadOptions
-from basketry.reading.parse.columns import to_arrow
+from basketry.reading.parse.columns import is_blank, to_arrow, to_numpy
 from basketry.reading.parse.dates import UNIX_SECONDS
 from basketry.reading.sources.attributes import as_lists, baskets_table
 from basketry.reading.sources.csv import join_rows, split_rows
@@ -23,7 +24,7 @@ from basketry.reading.sources.text import File
 _NAME = re.compile(rb"(?m)^@ITEM=(-?\d+)=(.*)")
 _COMMENT = re.compile(rb"(?m)^[@#%].*\n")
 #: What follows the items in `1 2:35:15 20`: the utility of the basket, then that of each item.
-_UTILITIES = re.compile(rb"(?m):-?[\d.]+:[-\d.Ee ]*$")
+_UTILITIES = re.compile(rb"(?m):-?[\d.]+:([-\d.Ee ]*)$")
 #: The time at the end of `1 2|7`, or of `1 2:35:15 20:7` once its last colon is a bar.
 _TIME = re.compile(rb"(?m)\| *(\d{1,18}) *$")
 _TIME_AFTER_UTILITIES = re.compile(rb"(?m)(:-?[\d.]+:[-\d.Ee ]*+):(?=\d+ *$)")
@@ -35,10 +36,9 @@ _SEQUENCE_MARKS = ("-1", "-2")
 def open_spmf(file: File, options: ReadOptions) -> Table:
     named: set[tuple[bytes, bytes]] = set()
     times: list[int] = []
-    n_with_utilities = 0
+    utilities: list[bytes] = []  # of each block, with a line for each basket that has some
 
     def split_blocks() -> Iterator[tuple[Sets, pa.Array]]:
-        nonlocal n_with_utilities
         for block in file.blocks():
             block = block.replace(b"\r", b"\n")
             if any(mark in block for mark in b"@#%"):
@@ -49,8 +49,9 @@ def open_spmf(file: File, options: ReadOptions) -> Table:
             if b"|" in block:
                 times.extend(map(int, _TIME.findall(block)))
                 block = _TIME.sub(b"", block)
-            block, n_found = _UTILITIES.subn(b"", block)
-            n_with_utilities += n_found
+            if len(parts := _UTILITIES.split(block)) > 1:
+                block = b"".join(parts[::2])
+                utilities.append(b"\n".join([*parts[1::2], b""]))
             if block:
                 yield split_rows(block.replace(b"\t", b" "), " ")
 
@@ -68,13 +69,41 @@ def open_spmf(file: File, options: ReadOptions) -> Table:
     rows = rows.keep_elements(np.array([number not in ("", *_SEQUENCE_MARKS) for number in numbers], bool)[rows.codes])
     rows = rows.take(np.flatnonzero(rows.lengths()))
     items = as_lists(rows, _labels(numbers, named, file) if named else numbers)
-    if n_with_utilities:
-        file.notes.append(Note(f"Passed over the utilities after the items of {file.name}"))
     if len(times) == rows.size > 0 and UNIX_SECONDS[0] < min(times) <= max(times) < UNIX_SECONDS[1]:
-        return baskets_table(file.name, file.notes, [items, to_arrow(times)], ["timestamp"])
-    if times:
-        file.notes.append(Note(f"Passed over the timestamps after the items of {file.name}"))
-    return baskets_table(file.name, file.notes, [items])
+        table = baskets_table(file.name, file.notes, [items, to_arrow(times)], ["timestamp"])
+    else:
+        table = baskets_table(file.name, file.notes, [items])
+        if times:
+            file.notes.append(Note(f"Passed over the timestamps after the items of {file.name}"))
+    if utilities:
+        file.notes.append(Note(f"Took the utilities after the items of {file.name} for their amounts"))
+        table.amounts = Deferred(_amounts, utilities, rows.lengths(), file.name)
+    return table
+
+
+def _amounts(utilities: list[bytes], n_items: Array, name: str) -> Array:
+    """The utility of each item of each basket."""
+    parts, lengths = [], []
+    for block in utilities:
+        rows, cells = split_rows(block, " ")
+        is_number = ~is_blank(cells)
+        numbers = np.zeros(len(cells))
+        try:
+            numbers[is_number] = to_numpy(cells.filter(to_arrow(is_number)).cast(pa.float64()))
+        except pa.ArrowInvalid as error:
+            raise InputError(f"A utility in {name} is no number: {error}.") from None
+        rows = rows.keep_elements(is_number[rows.codes])
+        parts.append(numbers[rows.codes])
+        lengths.append(rows.lengths()[rows.lengths() > 0])
+    n_utilities = np.concatenate(lengths)
+    if len(n_utilities) != len(n_items):
+        raise InputError(f"{name} has {counted(len(n_items), 'basket')}, but utilities for {len(n_utilities):,}.")
+    if len(odd := np.flatnonzero(n_utilities != n_items)):
+        raise InputError(
+            f"Basket {odd[0] + 1:,} of {name} has {counted(int(n_items[odd[0]]), 'item')}, "
+            f"but utilities for {n_utilities[odd[0]]:,}."
+        )
+    return np.concatenate(parts)
 
 
 def _labels(numbers: list[str], named: set[tuple[bytes, bytes]], file: File) -> list[str]:
