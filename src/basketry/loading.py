@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from basketry.patterns.itemset_table import ItemsetTable
+from basketry.patterns.money import MONEY_MEASURES
 from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.sequence_table import SIDE_COUNTS, SequenceRuleTable, SequenceTable
 from basketry.recommend import saving
@@ -41,7 +42,8 @@ def load(path: PathLike) -> Any:
         return fitted_recommender(saving.read(path))
     noun, metadata, sets, numbers = parquet.read(path)
     if noun == ItemsetTable.noun:
-        return Itemsets(ItemsetTable(sets=sets["items"], counts=numbers["count"], metadata=metadata))
+        kept = {name: numbers[name] for name in ("value", *MONEY_MEASURES) if name in numbers}
+        return Itemsets(ItemsetTable(sets=sets["items"], counts=numbers["count"], kept=kept, metadata=metadata))
     if parquet.STEPS in sets:
         sides = np.array([numbers[name] for name in SIDE_COUNTS])
         stored = {"sequences": sets[parquet.STEPS], "counts": numbers["count"], "known_sides": sides}

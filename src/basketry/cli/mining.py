@@ -3,7 +3,19 @@
 from typing import Annotated, Any, Literal
 
 import basketry as bk
-from basketry.cli.options import By, File, Frequency, Ids, Output, OwnOutput, OwnSearch, Search, given
+from basketry.cli.options import (
+    By,
+    File,
+    Frequency,
+    Ids,
+    Measures,
+    Output,
+    OwnOutput,
+    OwnSearch,
+    Search,
+    given,
+    listed_names,
+)
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import as_flag
 
@@ -18,6 +30,7 @@ def itemsets(
     containing: Annotated[list[str] | None, OwnSearch] = None,
     output: Output = Output(),
     by: By = None,
+    measures: Measures = None,
     ids: Ids = False,
     reading: Reading = Reading(),
 ) -> None:
@@ -28,11 +41,12 @@ def itemsets(
         min_len: The fewest items in an itemset.
         containing: An item that every itemset must hold. Repeat it for several.
     """
+    from basketry.results.base import table_of
+
     output.check(reading.inputs(file))
-    found = bk.mine_itemsets(
-        reading.read(file), kind=kind, min_len=min_len, containing=containing, **search.arguments()
-    )
-    output.deliver_results(found, by, ids=ids)
+    baskets = reading.read(file, needs="all" if _wants_money(by, measures, reading) else "items")
+    found = bk.mine_itemsets(baskets, kind=kind, min_len=min_len, containing=containing, **search.arguments())
+    output.deliver_results(found, by, table_of(found).columns_with(listed_names(measures)), ids=ids)
 
 
 def rules(
@@ -55,7 +69,7 @@ def rules(
     correction: Annotated[Literal["familywise", "fdr"] | None, OwnSearch] = None,
     output: Output = Output(),
     by: By = None,
-    measures: Annotated[list[str] | None, OwnOutput] = None,
+    measures: Measures = None,
     ids: Ids = False,
     reading: Reading = Reading(),
 ) -> None:
@@ -77,17 +91,16 @@ def rules(
         baseline: "independence" is the textbook test alone, in place of "size". It implies --significant.
         alpha: The level of those tests, 0.05 unless given. It implies --significant.
         correction: "fdr" passes more rules, of which a share of alpha may be chance. It implies --significant.
-        measures: Further measures, separated by commas, or "all".
     """
     from basketry.mining.rules import needs_of_rules
-    from basketry.patterns.rule_columns import columns_with
     from basketry.results.base import table_of
 
     output.check(reading.inputs(file))
     test: dict[str, Any] = {"alpha": 0.05 if alpha is None else alpha, "correction": correction or "familywise"}
     is_tested = bool(significant or baseline or correction or alpha is not None)
+    needs = needs_of_rules(target, across)
     found = bk.mine_rules(
-        reading.read(file, needs=needs_of_rules(target, across)),
+        reading.read(file, needs="all" if needs != "table" and _wants_money(by, measures, reading) else needs),
         min_confidence=min_confidence,
         min_lift=min_lift,
         max_consequent_len=max_consequent_len or None,
@@ -104,8 +117,16 @@ def rules(
         found = found.non_redundant()
     if baseline == "independence":
         found = found.significant(baseline=baseline, **test)
-    names = [name.strip() for names in measures or [] for name in names.split(",")]
-    output.deliver_results(found, by, columns_with(table_of(found), names), ids=ids)
+    output.deliver_results(found, by, table_of(found).columns_with(listed_names(measures)), ids=ids)
+
+
+def _wants_money(by: list[str] | None, measures: list[str] | None, reading: Reading) -> bool:
+    """Money takes time to read, so it is read only where a flag speaks of it."""
+    from basketry.patterns.measures import own_name
+    from basketry.patterns.money import MONEY_MEASURES
+
+    names = [name.partition(":")[0] for name in [*listed_names(by), *listed_names(measures)]]
+    return "cost" in given(reading) or any(own_name(name, [*MONEY_MEASURES, "all"]) for name in names)
 
 
 def inspect(file: File, /, *, reading: Reading = Reading()) -> None:

@@ -118,11 +118,19 @@ By = Annotated[
     Parameter(group=_OUTPUT, help="The columns or measures to sort by, such as confidence,lift or length:asc."),
 ]
 Alpha = Annotated[float, Parameter(help="The share of the findings that may be chance.")]
+Measures = Annotated[
+    list[str] | None, Parameter(group=_OUTPUT, help='Further measures, such as sales,margin, or "all".')
+]
 KeepFees = Annotated[bool, Parameter(help="Treat items named like charges, such as postage, as products.")]
 MaxMemory = Annotated[str | None, Parameter(help="The most memory that the pairs may take, such as 500MB.")]
 NJobs = Annotated[int | None, Parameter(help="Threads to use; by default, one for each core.")]
 OwnSearch = Parameter(group=_SEARCH)
 OwnOutput = Parameter(group=_OUTPUT)
+
+
+def listed_names(flags: list[str] | None) -> list[str]:
+    """The names in a flag that can be repeated, and that can hold several with commas between them."""
+    return [name.strip() for names in flags or [] for name in names.split(",")]
 
 
 def check_output(output: Path, inputs: list[str], formats: tuple[str, ...]) -> None:

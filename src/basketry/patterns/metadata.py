@@ -8,6 +8,7 @@ import numpy as np
 
 from basketry.data.basket_data import BasketData
 from basketry.data.catalogue import Catalogue
+from basketry.data.values import ValueKind
 from basketry.engine.arrays.sets import Array
 
 Kind = Literal["all", "closed", "maximal", "generators"]
@@ -27,6 +28,8 @@ class SearchSettings:
     # Of itemsets
     kind: Kind = "all"
     containing: Sequence[int] = ()
+    value: ValueKind | None = None  # what the column `value` adds up, if they were chosen by that
+    min_value: float | None = None
 
     # Of rules
     min_confidence: float = 0

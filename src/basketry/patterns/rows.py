@@ -39,10 +39,11 @@ class Row(tuple[Any, ...]):
 
 
 class Itemset(Row):
-    """One row of `Itemsets`."""
+    """One row of `Itemsets`. It has `value` only where its table does."""
 
     __slots__ = ()
     items: Items
+    value: float
 
 
 class Rule(Row):

@@ -1,12 +1,11 @@
 """The columns of numbers that rules have, and how each is worked out."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from basketry.data.catalogue import one_or_many
 from basketry.engine.arrays.sets import Array
 from basketry.engine.rules import redundancy
 from basketry.engine.runtime.threads import in_threads, spans
@@ -21,6 +20,7 @@ from basketry.patterns.measures import (
     measure,
     standardised_lift,
 )
+from basketry.patterns.money import MONEY_MEASURES, money_measure
 
 if TYPE_CHECKING:
     from basketry.patterns.rule_table import RuleTable
@@ -30,17 +30,10 @@ if TYPE_CHECKING:
 LATTICE_COLUMNS = ("simpler_confidence", "unadjusted_independence_p", "independence_p")
 BASKET_COLUMNS = ("expected", "unadjusted_p", "adjusted_p")
 _COUNTS = ("antecedent_count", "consequent_count", *CELLS, "length")
-NAMES = (*_COUNTS, *MEASURES, "std_lift", *BASELINE_MEASURES, *LATTICE_COLUMNS, *BASKET_COLUMNS)
+NAMES = (*_COUNTS, *MEASURES, "std_lift", *BASELINE_MEASURES, *MONEY_MEASURES, *LATTICE_COLUMNS, *BASKET_COLUMNS)
 
 #: Measures are computed for this many rules at a time, which keeps their intermediate arrays in the processor's cache.
 _RULES_AT_ONCE = 1 << 15
-
-
-def columns_with(rules: "RuleTable", measures: str | Sequence[str]) -> list[str]:
-    """The usual columns, and then the measures that a user asks for, where "all" is every one."""
-    everything = [*MEASURES, "std_lift", *(BASELINE_MEASURES if rules.has_expected else ())]
-    names = [name for asked in one_or_many(measures) for name in (everything if asked == "all" else [asked])]
-    return list(dict.fromkeys([*rules.usual_columns(), *names]))
 
 
 def compute(rules: "RuleTable", name: str) -> Array:
@@ -48,6 +41,8 @@ def compute(rules: "RuleTable", name: str) -> Array:
         return rules.kept[name]
     if name in MEASURES:
         return _from_counts(rules, functools.partial(measure, name))
+    if name in MONEY_MEASURES:
+        return money_measure(rules, name)
     if name == "std_lift":
         min_count = rules.metadata.min_count
         min_confidence = rules.metadata.settings.min_confidence if min_count else 0

@@ -1,7 +1,7 @@
 """The record behind `Rules`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,9 @@ from basketry.engine.fpgrowth.expansion import CountedSets
 from basketry.engine.rules.generate import RuleRows
 from basketry.patterns import rule_columns
 from basketry.patterns.baseline import Baseline
+from basketry.patterns.measures import BASELINE_MEASURES, MEASURES
 from basketry.patterns.metadata import MiningMetadata
+from basketry.patterns.money import MONEY_MEASURES
 from basketry.patterns.rule_columns import BASKET_COLUMNS, LATTICE_COLUMNS
 from basketry.patterns.set_table import SetTable
 from basketry.patterns.significance import is_dated
@@ -29,8 +31,6 @@ class RuleTable(SetTable):
     sides: CountedSets
     rows: RuleRows  # of each rule in `sides`. Its `itemsets` mean something only with a lattice.
     lattice: Lattice | None = None  # the sides with all their subsets, which a loaded table lacks
-    #: By name, the columns that are worth keeping: an optional "score", and the dear ones, once they are computed.
-    kept: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
     def in_lattice(
@@ -53,12 +53,13 @@ class RuleTable(SetTable):
         counts = np.empty(sides.size, np.int64)
         counts[rows] = np.concatenate([numbers[f"{side}_count"] for side in cls.label_columns])
         antecedents, consequents = np.split(rows, 2)
+        kept = ("score", *MONEY_MEASURES, *LATTICE_COLUMNS, *BASKET_COLUMNS)
         return cls(
             counts=numbers["count"],
             sides=CountedSets(sides, counts),
             rows=RuleRows(np.zeros_like(antecedents), antecedents, consequents),
             metadata=metadata,
-            kept={name: numbers[name] for name in ("score", *LATTICE_COLUMNS, *BASKET_COLUMNS) if name in numbers},
+            kept={name: numbers[name] for name in kept if name in numbers},
         )
 
     @property
@@ -77,21 +78,25 @@ class RuleTable(SetTable):
         return "surprise" if self.metadata.settings.significant else "leverage"
 
     def take(self, rows: Array) -> Self:
-        kept = {name: column[rows] for name, column in self.kept.items()}
-        return replace(self, counts=self.counts[rows], rows=self.rows.take(rows), kept=kept)
+        return replace(self, counts=self.counts[rows], rows=self.rows.take(rows), kept=self.kept_at(rows))
 
     def without_baskets(self) -> Self:
         if self.baseline is None:
             return self
         for name in BASKET_COLUMNS:
             self.numbers(name)
-        return replace(self, baseline=None, metadata=self.metadata.with_settings(dated=is_dated(self)))
+        return replace(super().without_baskets(), metadata=self.metadata.with_settings(dated=is_dated(self)))
 
     def sets_of(self, column: str) -> Sets:
         return self.sides.sets.take(self.rows.antecedents if column == "antecedent" else self.rows.consequents)
 
     def known_counts(self) -> CountedSets:
         return self.sides
+
+    def whole_sets(self) -> tuple[Sets, Array]:
+        assert self.lattice is not None
+        itemsets, places = np.unique(self.rows.itemsets, return_inverse=True)
+        return self.lattice.sets.take(itemsets), places
 
     def usual_columns(self) -> list[str]:
         names = [*self.label_columns, "count", "support", "confidence", "lift", "leverage"]
@@ -106,7 +111,11 @@ class RuleTable(SetTable):
 
     def saved_columns(self) -> list[str]:
         of_baskets = BASKET_COLUMNS if self.has_expected else ()
-        return [*self.usual_columns(), "antecedent_count", "consequent_count", *LATTICE_COLUMNS, *of_baskets]
+        return [*super().saved_columns(), "antecedent_count", "consequent_count", *LATTICE_COLUMNS, *of_baskets]
+
+    def every_measure(self) -> list[str]:
+        of_baskets = BASELINE_MEASURES if self.has_expected else ()
+        return [*MEASURES, "std_lift", *of_baskets, *super().every_measure()]
 
     def compute(self, name: str) -> Array:
         return rule_columns.compute(self, name)

@@ -97,7 +97,10 @@ def column_name(table: PatternTable, name: str) -> str:
 
 def frame(table: PatternTable, names: Sequence[str], *, ids: bool = False) -> pl.DataFrame:
     def column(name: str) -> pl.Series:
-        return table.label_series(name, ids=ids) if name in table.label_columns else pl.Series(table.numbers(name))
+        if name in table.label_columns:
+            return table.label_series(name, ids=ids)
+        # Polars takes NaN for the highest number, so a filter for high margins would keep the unknown ones.
+        return pl.Series(table.numbers(name), nan_to_null=column_name(table, name) in ("margin", "value"))
 
     return pl.DataFrame({name: column(name) for name in names})
 

@@ -21,10 +21,11 @@ from basketry.patterns.baseline import Baseline
 from basketry.patterns.itemset_table import ItemsetTable
 from basketry.patterns.matching import find_sets, recoded, rows_in, shared_codes
 from basketry.patterns.metadata import MiningMetadata, SearchSettings
+from basketry.patterns.money import known_money_measures, own_value
 from basketry.patterns.rescoring import linked_sides
 from basketry.patterns.rule_table import RuleTable, with_score
 from basketry.patterns.set_table import SetTable
-from basketry.patterns.table import where
+from basketry.patterns.table import where, with_settings
 
 
 class _Joined(NamedTuple):
@@ -45,7 +46,24 @@ def unite_itemsets(left: ItemsetTable, right: ItemsetTable) -> ItemsetTable:
     if metadata.settings.united:  # Neither search need have found all that the wider settings allow.
         metadata = metadata.with_settings(selected=True)
     counts = _count(joined, sets, left.resources.n_threads)
-    return ItemsetTable(sets=sets, counts=counts, metadata=metadata, baseline=joined.baseline, resources=left.resources)
+    united = ItemsetTable(
+        sets=sets, counts=counts, metadata=metadata, baseline=joined.baseline, resources=left.resources
+    )
+    return _with_values(united, left, added)
+
+
+def _with_values(united: ItemsetTable, left: ItemsetTable, added: ItemsetTable) -> ItemsetTable:
+    """A union with the left side's `value`, and without baskets, with the money that both sides have."""
+    kind = left.metadata.settings.value
+    if united.baseline is not None:
+        kept = {"value": own_value(united, kind)} if kind else {}
+    else:
+        names = known_money_measures(left)
+        if kind and kind == added.metadata.settings.value:
+            names.append("value")
+        shared = [name for name in names if name in added.saved_columns()]
+        kept = {name: np.concatenate([left.numbers(name), added.numbers(name)]) for name in shared}
+    return with_settings(dataclasses.replace(united, kept=kept), value=kind if "value" in kept else None)
 
 
 def unite_rules(left: RuleTable, right: RuleTable) -> RuleTable:

@@ -7,9 +7,10 @@ from basketry.results.set_patterns import SetPatterns
 
 
 class Itemsets(SetPatterns[ItemsetTable, Itemset]):
-    """Sets of items with the number of baskets that hold each. `mine_itemsets` makes them.
+    """Sets of items with the number of baskets that hold each. `mine_itemsets` and `mine_valuable` make them.
 
-    Columns: `items`, `count` and `support`. `top` and `filter` also know `length`.
+    Columns: `items`, `count` and `support`, and `value` from `mine_valuable`. `to_polars`, `top` and `filter` also
+    know `length`, and with money `sales`, `margin`, `basket_sales` and `basket_margin`.
 
     Indexing and iteration give named tuples of those columns, and a slice gives `Itemsets`. `in`, `==`, `&`, `|` and
     `-` match itemsets by their labels, also between data sets.

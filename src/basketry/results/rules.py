@@ -1,8 +1,7 @@
 """Association rules, as a result."""
 
 import functools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -12,18 +11,13 @@ from basketry.errors import SettingError
 from basketry.patterns import rescoring, significance
 from basketry.patterns.metadata import Correction
 from basketry.patterns.rows import Rule
-from basketry.patterns.rule_columns import columns_with
 from basketry.patterns.rule_index import RuleIndex
 from basketry.patterns.rule_table import RuleTable, involves
-from basketry.patterns.table import frame
 from basketry.patterns.union import unite_rules
 from basketry.reading import Needs, as_baskets
 from basketry.reading.sources.files import are_files
 from basketry.reading.sources.frames import is_frame
 from basketry.results.set_patterns import SetPatterns
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Rules(SetPatterns[RuleTable, Rule]):
@@ -45,35 +39,6 @@ class Rules(SetPatterns[RuleTable, Rule]):
     """
 
     _row = Rule
-
-    def to_polars(self, measures: str | Sequence[str] = (), *, ids: bool = False) -> pl.DataFrame:
-        """A Polars table with a row for each rule.
-
-        Args:
-            measures: Measures to add to the usual columns, or "all".
-            ids: Show items by id rather than by name.
-
-        Raises:
-            SettingError: There is no such measure.
-
-        Example:
-            >>> import basketry as bk
-            >>> rules = bk.mine_rules([["tea", "jam"], ["tea", "jam", "bread"], ["tea"]], min_count=2)
-            >>> rules.to_polars("jaccard").columns
-            ['antecedent', 'consequent', 'count', 'support', 'confidence', 'lift', 'leverage', 'jaccard']
-        """
-        return frame(self._table, columns_with(self._table, measures), ids=ids)
-
-    def to_pandas(self, measures: str | Sequence[str] = (), *, ids: bool = False) -> "pd.DataFrame":
-        """The same as a pandas table, with tuples of items, which can be grouped and merged on.
-
-        Example:
-            >>> import basketry as bk
-            >>> rules = bk.mine_rules([["tea", "jam"], ["tea", "jam", "bread"], ["tea"]], min_count=2)
-            >>> rules.to_pandas("jaccard").shape
-            (2, 8)
-        """
-        return self._pandas_frame(columns_with(self._table, measures), ids=ids)
 
     def involving(self, item: Any) -> Self:
         """The rules with an item, or any of several, on either side. A table's column stands for its values.

@@ -1,15 +1,21 @@
 """What only itemsets and rules can do: set operations by label, and the plots of sets."""
 
 import abc
-from typing import Any, Self, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
+import polars as pl
 
 from basketry.patterns import matching
 from basketry.patterns.set_table import SetTable
+from basketry.patterns.table import frame
 from basketry.results import parquet
 from basketry.results.base import Patterns, RowT, table_of
 from basketry.results.export import PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SetTableT = TypeVar("SetTableT", bound=SetTable)
 
@@ -47,6 +53,35 @@ class SetPatterns(Patterns[SetTableT, RowT]):
     def n_baskets(self) -> int:
         """The number of baskets that supports are shares of."""
         return self._table.metadata.n_baskets
+
+    def to_polars(self, measures: str | Sequence[str] = (), *, ids: bool = False) -> pl.DataFrame:
+        """A Polars table with a row for each itemset or rule.
+
+        Args:
+            measures: Measures to add to the usual columns, or "all".
+            ids: Show items by id rather than by name.
+
+        Raises:
+            SettingError: There is no such measure.
+
+        Example:
+            >>> import basketry as bk
+            >>> rules = bk.mine_rules([["tea", "jam"], ["tea", "jam", "bread"], ["tea"]], min_count=2)
+            >>> rules.to_polars("jaccard").columns
+            ['antecedent', 'consequent', 'count', 'support', 'confidence', 'lift', 'leverage', 'jaccard']
+        """
+        return frame(self._table, self._table.columns_with(measures), ids=ids)
+
+    def to_pandas(self, measures: str | Sequence[str] = (), *, ids: bool = False) -> "pd.DataFrame":
+        """The same as a pandas table, with tuples of items, which can be grouped and merged on.
+
+        Example:
+            >>> import basketry as bk
+            >>> rules = bk.mine_rules([["tea", "jam"], ["tea", "jam", "bread"], ["tea"]], min_count=2)
+            >>> rules.to_pandas("jaccard").shape
+            (2, 8)
+        """
+        return self._pandas_frame(self._table.columns_with(measures), ids=ids)
 
     def plot(self, kind: str | None = None, *, n: int | None = None) -> Any:
         """A Plotly figure of the best results.

@@ -34,6 +34,14 @@ class Walk(NamedTuple):
     masks: Array  # uint64: for each of those nodes, the mask of the baskets that reach it
 
 
+class Pricing(NamedTuple):
+    """The values of a block of baskets. Each item of the sets has a number, and all other items share one."""
+
+    sets: Sets  # the distinct sets, in those numbers
+    number_of: Array  # uint32, by code
+    table: Array  # int64, by number and basket; stale where the basket lacks the item
+
+
 class Matcher:
     """An index of itemsets. Equal ones share a number: set i is distinct set `distinct_of[i]`."""
 
@@ -47,7 +55,7 @@ class Matcher:
         is_end = np.zeros(children.size, bool)
         is_end[tree.reached] = True
         self._trie = Trie(children, child_items, top_node, np.where(is_end, np.cumsum(is_end) - 1, -1))
-        self.n_distinct = int(is_end.sum())
+        self._sets, self.n_distinct = sets, int(is_end.sum())
         self.distinct_of = self._trie.distinct[tree.reached]
         self._lengths = np.empty(self.n_distinct, np.int64)
         self._lengths[self.distinct_of] = sets.lengths()
@@ -55,6 +63,24 @@ class Matcher:
     def count(self, baskets: Sets, weights: Array, n_threads: int) -> Array:
         """For each set, the weight of the baskets that hold it."""
         return np.sum(self._by_set(_add_weights, baskets, n_threads, weights), axis=0)[self.distinct_of]
+
+    def own_values(self, baskets: Sets, values: Array, n_threads: int) -> Array:
+        """For each set, the sum of its own items' values in the baskets that hold it. Each element has an int64."""
+        members = np.empty(self.n_distinct, np.int64)
+        members[self.distinct_of] = np.arange(self._sets.size)
+        distinct = self._sets.take(members)
+        items, numbers = np.unique(distinct.codes, return_inverse=True)
+        number_of = np.full(len(self._trie.top_node), len(items), np.uint32)
+        number_of[items] = np.arange(len(items))
+        numbered = Sets(distinct.offsets, numbers.astype(np.uint32))
+        tables = PerThread(lambda: np.empty((len(items) + 1, 64), np.int64))
+
+        def add(trie: Trie, baskets: Sets, start: int, stop: int, walk: Walk, totals: Array) -> None:
+            _add_own_values(
+                trie, baskets, start, stop, walk, totals, values, Pricing(numbered, number_of, tables.own())
+            )
+
+        return np.sum(self._by_set(add, baskets, n_threads), axis=0)[self.distinct_of]
 
     def heaviest_superset(self, others: Sets, weights: Array, n_threads: int) -> Array:
         """For each set, the greatest weight among the other sets that hold it and more, or 0."""
@@ -141,6 +167,25 @@ def _add_weights(trie: Trie, baskets: Sets, start: int, stop: int, walk: Walk, t
             while mask:
                 total += block[lowest_bit(mask)]
                 mask &= mask - ONE
+            totals[walk.nodes[match]] += total
+
+
+@kernel
+def _add_own_values(
+    trie: Trie, baskets: Sets, start: int, stop: int, walk: Walk, totals: Array, values: Array, pricing: Pricing
+) -> None:
+    for first in range(start, stop, 64):
+        end = min(first + 64, stop)
+        for basket in range(first, end):
+            for element in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
+                pricing.table[pricing.number_of[baskets.codes[element]], basket - first] = values[element]
+        for match in range(_match_block(trie, baskets, first, end, walk)):
+            total = 0
+            for number in items_of(pricing.sets, walk.nodes[match]):
+                mask = walk.masks[match]
+                while mask:
+                    total += pricing.table[number, lowest_bit(mask)]
+                    mask &= mask - ONE
             totals[walk.nodes[match]] += total
 
 
