@@ -6,15 +6,13 @@ import numpy as np
 import polars as pl
 
 from basketry._util.display import counted
-from basketry._util.forks import require_polars_threads
 from basketry._util.sorting import order_by
-from basketry._util.validation import check_whole
+from basketry._util.validation import check_between, check_whole
+from basketry.analysis.bundle_money import USUAL_DISCOUNT, median_lines, money_together
 from basketry.analysis.pairs import real_pairs
 from basketry.analysis.shop import Shop, open_shop
-from basketry.data.basket_data import BasketData
-from basketry.data.money import baskets_with_two, is_fully_priced
 from basketry.data.names import are_variants, pair_categories
-from basketry.engine.arrays.sets import Array, Sets
+from basketry.engine.arrays.sets import Array
 from basketry.patterns.measures import wilson_interval
 from basketry.patterns.pairs import hold_up, pair_codes, pair_surprise
 from basketry.patterns.rule_table import RuleTable
@@ -28,6 +26,7 @@ def bundles(
     min_count: int | None = None,
     alpha: float = 0.05,
     across: str | None = None,
+    discount: float = USUAL_DISCOUNT,
     keep_fees: bool = False,
     ids: bool = False,
     max_memory: int | str | None = None,
@@ -35,7 +34,7 @@ def bundles(
 ) -> pl.DataFrame:
     """Up to `n` pairs that are significantly often bought together, best first, with no product twice.
 
-    With prices, pairs rank by `cautious_value`; without, by `surprise`.
+    With costs, pairs rank by `cautious_margin`; with prices alone, by `cautious_value`; and otherwise by `surprise`.
     They describe an association in past orders, not the effect of a promotion.
 
     Args:
@@ -44,6 +43,7 @@ def bundles(
         min_count: The least number of baskets that a pair must be in; by default, 5 or more.
         alpha: The share of the pairs that may be chance.
         across: A level of categories that the two products of a pair may not share.
+        discount: With costs, the share off both products' prices whose cost is worked out.
         keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show products by id rather than by name.
         max_memory: Bytes, or a size such as "2 GB", that the pairs may take.
@@ -56,6 +56,9 @@ def bundles(
         and `surprise` are as for rules. `variants` is true for two versions of one product. With prices,
         `sales_together` is what both sold for in the baskets with both, `open_value` is `without_second` times the
         second's median line, and `cautious_value` is the part of that by which the pairing surely beats `usual_share`.
+        With costs, `margin_together`, `open_margin` and `cautious_margin` are the same in margin. `discount_cost` is
+        what the discount would have cost on the baskets with both, and `break_even_baskets` how many more of those
+        would pay for it; null if no number would. That is arithmetic, and no forecast.
         Where categories are known, `first_category` and `second_category` are the narrowest ones.
 
     Raises:
@@ -69,11 +72,14 @@ def bundles(
         [('Brie', 'Red wine', 57)]
     """
     check_whole("n", n, required=True)
+    check_between("discount", discount, 0, 1)
     shop = open_shop(baskets, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
-    return choose_bundles(shop, real_pairs(shop, min_count, alpha, across), n, alpha, ids=ids)
+    return choose_bundles(shop, real_pairs(shop, min_count, alpha, across), n, alpha, discount=discount, ids=ids)
 
 
-def choose_bundles(shop: Shop, pairs: RuleTable, n: int, alpha: float, *, ids: bool = False) -> pl.DataFrame:
+def choose_bundles(
+    shop: Shop, pairs: RuleTable, n: int, alpha: float, *, discount: float = USUAL_DISCOUNT, ids: bool = False
+) -> pl.DataFrame:
     """The table of `bundles`, from some significant pairs."""
     catalogue, (first, second) = shop.baskets.catalogue, pair_codes(pairs)
     n_first = pairs.numbers("antecedent_count")
@@ -85,13 +91,15 @@ def choose_bundles(shop: Shop, pairs: RuleTable, n: int, alpha: float, *, ids: b
         "usual_share": usual,
         **{name: pairs.numbers(name) for name in ("lift", "leverage", "expected", "adjusted_lift", "surprise")},
     }
-    keys, values = [-pair_surprise(pairs), n_first.astype(float), first], {}
+    keys, medians, at_stake = [-pair_surprise(pairs), n_first.astype(float), first], {}, {}
     if shop.money is not None:
-        medians = _median_line_values(shop.baskets, shop.money, np.union1d(first, second))
-        values["open_value"] = columns["without_second"] * medians[second]
-        least_confidence = wilson_interval(*effective_counts(pairs))[0]
-        values["cautious_value"] = values["open_value"] * np.maximum(0, least_confidence - usual)
-        keys.insert(0, -values["cautious_value"])
+        sure_share = np.maximum(0, wilson_interval(*effective_counts(pairs))[0] - usual)
+        for name, values in (("value", shop.money), ("margin", shop.margins)):
+            if values is not None:
+                medians[name] = median_lines(shop.baskets, values, np.union1d(first, second))
+                at_stake[f"open_{name}"] = columns["without_second"] * medians[name][second]
+                at_stake[f"cautious_{name}"] = at_stake[f"open_{name}"] * sure_share + 0.0  # never -0.0
+                keys.insert(0, -at_stake[f"cautious_{name}"])
     rows = _choose_apart(first, second, order_by(*keys))
     rows = rows[hold_up(pairs, rows, alpha)][:n]
     first, second = first[rows], second[rows]
@@ -102,21 +110,27 @@ def choose_bundles(shop: Shop, pairs: RuleTable, n: int, alpha: float, *, ids: b
         "variants": are_variants(catalogue, first, second),
     }
     if shop.money is not None:
-        chosen = Sets.from_lengths(np.full(len(rows), 2), np.column_stack([first, second]).ravel())
-        sales: Any = baskets_with_two(shop.baskets, shop.money, chosen)[1]
-        if not is_fully_priced(shop.baskets):  # A product that was never paid for may have no price, and not be free.
-            sales[np.isnan(medians[first] + medians[second])] = np.nan
-        table["sales_together"] = sales
-    table |= {name: column[rows] for name, column in values.items()}
-    return pl.DataFrame(table | pair_categories(catalogue, first, second), nan_to_null=True)
+        table |= money_together(shop.baskets, first, second, medians, discount)
+    table |= {name: column[rows] for name, column in at_stake.items()}
+    frame = pl.DataFrame(table | pair_categories(catalogue, first, second), nan_to_null=True)
+    return frame.with_columns(frame["break_even_baskets"].cast(pl.Int64)) if "margin" in medians else frame
 
 
-def bundle_notes(bundles: pl.DataFrame) -> list[str]:
+def bundle_notes(bundles: pl.DataFrame, discount: float = USUAL_DISCOUNT) -> list[str]:
     """Sentences that go with a table of bundles."""
     if not len(bundles):
         return ["No pair of products is both common enough and clearly beyond chance, so there is none to suggest."]
     if "open_value" not in bundles.columns:
         return ["No product is listed twice. Pairs rank by how far they pass what chance would give."]
+    if "open_margin" in bundles.columns:
+        return [
+            f"Bought together, the {counted(len(bundles), 'pair')} here made a margin of "
+            f"{bundles['margin_together'].sum():,.0f} in the data's currency. No product is listed twice.",
+            "Cautious margin sets the order. It is the second product's median margin in the baskets that lack it, as "
+            "far as the pairing surely beats like baskets.",
+            f"Discount cost is {100 * discount:g}% off both products in the baskets that hold both already. Break-even "
+            "baskets is how many more such baskets would pay for that. It is arithmetic, and not a forecast.",
+        ]
     return [
         f"Bought together, the {counted(len(bundles), 'pair')} here sold {bundles['sales_together'].sum():,.0f} "
         "in the data's currency. No product is listed twice, so no sale is counted twice.",
@@ -135,18 +149,3 @@ def _choose_apart(first: Array, second: Array, order: Array) -> Array:
             used.update((one, other))
             taken.append(row)
     return np.array(taken, np.int64)
-
-
-def _median_line_values(baskets: BasketData, money: Array, wanted: Array) -> Array:
-    """By code, the median of what a basket pays for a wanted item, among those that pay anything. Else NaN."""
-    require_polars_threads("Ranking bundles by money")
-    is_wanted, medians = np.zeros(len(baskets.catalogue), bool), np.full(len(baskets.catalogue), np.nan)
-    is_wanted[wanted] = True
-    weights = np.repeat(baskets.weights, baskets.sets.lengths())
-    lines = pl.DataFrame({"code": baskets.sets.codes, "paid": money, "weight": weights})
-    prices = lines.filter(is_wanted[baskets.sets.codes] & (money > 0)).group_by("code", "paid").sum().sort("paid")
-    so_far, half = pl.col("weight").cum_sum(), pl.col("weight").sum() / 2
-    lower, upper = pl.col("paid").filter(so_far >= half).first(), pl.col("paid").filter(so_far > half).first()
-    found = prices.group_by("code").agg(median=(lower + upper) / 2)
-    medians[found["code"].to_numpy()] = found["median"].to_numpy()
-    return medians

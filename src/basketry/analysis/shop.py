@@ -63,7 +63,13 @@ class Shop:
                 f"The prices are in {listed(currencies, 5)}, which cannot be added up, so no money is given. "
                 'To count one currency, read with keep="currency" and filter the baskets.'
             )
-        return money if money is not None and (money > 0).any() else None
+        return money if money is not None and money.any() else None
+
+    @cached_property
+    def margins(self) -> Array | None:
+        """The margin of each element of `baskets.sets`, or NaN; None unless some are known."""
+        margins = None if self.money is None else self.baskets.margins
+        return None if margins is None or np.isnan(margins).all() else margins
 
 
 def _refuse_huge_sums(baskets: BasketData) -> None:

@@ -36,6 +36,7 @@ def bundles(
     min_count: int | None = None,
     alpha: Alpha = 0.05,
     across: str | None = None,
+    discount: float = 0.1,
     keep_fees: KeepFees = False,
     max_memory: MaxMemory = None,
     n_jobs: NJobs = None,
@@ -48,6 +49,7 @@ def bundles(
     Args:
         min_count: The least number of baskets that a pair must be in.
         across: A level of categories that the two products of a pair may not share.
+        discount: With costs, the share off both products' prices whose cost is worked out.
     """
     from basketry.analysis.bundles import bundle_notes
 
@@ -59,15 +61,18 @@ def bundles(
         min_count=min_count,
         alpha=alpha,
         across=across,
+        discount=discount,
         keep_fees=keep_fees,
         ids=ids,
         max_memory=max_memory,
         n_jobs=n_jobs,
     )
-    for note in bundle_notes(table):
+    for note in bundle_notes(table, discount):
         tell(note)
     tell_limits(table, baskets, alpha)
     details = ["without_second", "confidence", "usual_share", "lift", "leverage", "surprise", "open_value"]
+    if "open_margin" in table.columns:
+        details += ["expected", "variants", "sales_together", "cautious_value", "open_margin"]
     output.deliver(table.drop(details, strict=False) if output.is_shown else table)
 
 

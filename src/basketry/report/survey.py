@@ -10,7 +10,7 @@ from basketry.analysis.pairs import pair_rules
 from basketry.analysis.shop import Shop
 from basketry.data.basket_data import BasketData, with_catalogue
 from basketry.data.catalogue import COLUMN_LEVEL, Catalogue
-from basketry.data.money import currencies_of, sales_by_item
+from basketry.data.money import currencies_of, margins_by_item, sales_by_item
 from basketry.mining.thresholds import Threshold, least_count
 from basketry.patterns.rule_table import RuleTable
 from basketry.patterns.significance import significant
@@ -33,7 +33,8 @@ class Survey:
     least_count: int  # of anything that is reported
     pairs: RuleTable  # the significant ones, most surprising first
     n_pairs_tested: int
-    #: By code: `name`, `id`, `category` (the narrowest), `baskets`, `share`, `is_fee` and, where known, `sales`.
+    #: By code: `name`, `id`, `category` (the narrowest), `baskets`, `share`, `is_fee` and, where known, `sales`
+    #: and `margin`.
     products: pl.DataFrame
     names: list[str]  # by code, as the report shows them
     kinds: Catalogue  # with categories only if the narrowest are kinds of product, whose members are variants
@@ -41,6 +42,7 @@ class Survey:
     currencies: list[str]  # those that the data states. With several there is no money, since it cannot be added up.
     money: Currency
     sales: float | None  # with the charges
+    margin: float | None  # of all that has a cost
 
     @property
     def when(self) -> str:
@@ -49,6 +51,12 @@ class Survey:
             return ", over the whole of the data"
         dates = span(self.period)
         return f", {'from' if ' to ' in dates else 'on'} {dates}"
+
+    def earned(self, sales: float, margin: float | None) -> str:
+        """A sum of sales, and what was made on it if that is known."""
+        if margin is None:
+            return self.money(sales)
+        return f"{self.money(sales)}, {'at a loss' if margin < 0 else 'with a margin'} of {self.money(abs(margin))}"
 
     def name(self, code: int) -> str:
         """A product's name, marked to stand out in a sentence."""
@@ -77,6 +85,7 @@ def survey_of(shop: Shop, threshold: Threshold, currency: str | None) -> Survey:
         currencies=currencies,
         money=Currency.named(currency or next(iter(currencies), None)),
         sales=float(products["sales"].sum()) if "sales" in products.columns else None,
+        margin=float(products["margin"].sum()) if "margin" in products.columns else None,
     )
 
 
@@ -99,7 +108,9 @@ def _products(shop: Shop) -> pl.DataFrame:
     }
     if shop.money is not None and baskets.money is not None:
         table["sales"] = sales_by_item(baskets, baskets.money)
-    return pl.DataFrame(table)
+    if shop.margins is not None and baskets.margins is not None:
+        table["margin"] = margins_by_item(baskets, baskets.margins)
+    return pl.DataFrame(table, nan_to_null=True)
 
 
 def _names(products: pl.DataFrame) -> list[str]:

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from basketry._util.display import counted
-from basketry.analysis.themes import theme_table
-from basketry.patterns.communities import Theme, find_themes
+from basketry.analysis.themes import ranked_themes, theme_table
+from basketry.patterns.communities import Theme
 from basketry.patterns.pairs import once_each, pair_codes
 from basketry.patterns.rule_table import RuleTable
 from basketry.plots import colours
@@ -19,7 +19,7 @@ from basketry.report.survey import ALPHA
 from basketry.report.wording import shortened, strong, times
 
 _N_THEMES, _N_LINKS = 9, 5
-#: The themes that are shown are chosen among so many of the strongest.
+#: The themes that are shown are chosen among so many of the best.
 _THEMES_SEEN = 45
 #: A tie that joins a theme's leading products. Each brings in its `second`.
 _LINK = pl.Struct({"first": pl.Int64, "second": pl.Int64, "together": pl.Int64, "adjusted_lift": pl.Float64})
@@ -29,6 +29,7 @@ _COLUMNS = [
     Column("size", "Products", "count"),
     Column("baskets", "Baskets with two or more", "count"),
     Column("sales", "Sales in those baskets", "money"),
+    Column("margin", "Margin in those baskets", "money"),
     Column("items", "Its products", "products"),
 ]
 _MENTION = Mention(
@@ -94,16 +95,18 @@ class Sets(Section):
         return list(map(self._card, self.rows("themes"), colours.THEME_COLOURS))
 
     def _themes(self) -> list[Theme]:
-        """The strongest themes, but only one that is led by each kind of product: a shop has many ranges of yogurt."""
+        """The best themes, but only one that is led by each kind of product: a shop has many ranges of yogurt."""
         levels, by_kind = list(self.survey.kinds.categories.values()), dict[Any, Theme]()
-        for theme in find_themes(self.survey.pairs, ALPHA, _THEMES_SEEN):
+        for theme in ranked_themes(self.survey.shop, self.survey.pairs, ALPHA, _THEMES_SEEN):
             if len(theme.codes) > 2:  # Two products are a pair, and pairs have their own answer.
                 kind = levels[-1][theme.codes[0]] if levels else None
                 by_kind.setdefault(kind or theme.codes[0], theme)
         return list(by_kind.values())[:_N_THEMES]
 
     def _sales(self, row: Row) -> str:
-        return f" In those, the set sold for {self.survey.money(row['sales'])}." if row.get("sales") else ""
+        if not row.get("sales"):
+            return ""
+        return f" In those, the set sold for {self.survey.earned(row['sales'], row.get('margin'))}."
 
     def _finding(self, row: Row) -> Finding:
         sentence = (
