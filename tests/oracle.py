@@ -192,3 +192,23 @@ def seasonal_factor(baskets, periods, antecedent, consequent):
     factors = {period: (1 + variance * seen[period]) / (1 + variance * expected[period]) for period in seen}
     own = [row[1:] for row in zip(baskets, shares, periods, strict=True) if set(antecedent) <= set(row[0])]
     return sum(min(1, share * factors[period]) for share, period in own) / sum(share for share, _ in own)
+
+
+def valued(baskets, weights=None, max_len=None):
+    """{itemset: (count, value)} for every set that is in some basket. A basket is a dict of its items' values."""
+    found = {}
+    for basket, weight in zip(baskets, weights or itertools.repeat(1), strict=False):
+        for items in subsets(basket, max_len)[1:]:
+            total, value = found.get(items, (0, 0))
+            found[items] = (total + weight, value + weight * sum(basket[item] for item in items))
+    return found
+
+
+def valued_lines(baskets, weights=None):
+    """Such baskets as order lines, with their values as amounts."""
+    rows = [
+        (number, item, float(value), weights[number] if weights else 1)
+        for number, basket in enumerate(baskets)
+        for item, value in basket.items()
+    ]
+    return pl.DataFrame(rows, ["order", "item", "paid", "times"], orient="row")

@@ -21,7 +21,7 @@ def refusal(request: MiningRequest[Any], threshold: Threshold) -> TooManyResults
     advice = _advice(request, threshold, floor, request.resources.for_trial(request.advice_bytes).quiet())
     subject = f"The {request.noun} {asked}{request.needing}"
     return TooManyResults(
-        f"{subject} would take more than max_memory ({_in_units(request.resources.max_bytes)}). {advice}"
+        f"{subject} would take more than max_memory ({in_units(request.resources.max_bytes)}). {advice}"
     )
 
 
@@ -73,6 +73,6 @@ def _as_support(count: int, n_baskets: int) -> str:
     return np.format_float_positional(support, trim="-")
 
 
-def _in_units(n_bytes: float) -> str:
+def in_units(n_bytes: float) -> str:
     power = min(3, int(math.log(max(n_bytes, 1), 1000) + 1e-9))
     return f"{n_bytes / 1000**power:.3g} {('bytes', 'kB', 'MB', 'GB')[power]}"
