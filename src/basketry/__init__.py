@@ -30,6 +30,7 @@ _HOMES = {
     "mine_itemsets": "mining",
     "mine_rules": "mining",
     "mine_sequences": "mining.sequences",
+    "mine_valuable": "analysis.valuable",
     "read": "reading",
     "repurchases": "recommend.repurchase.table",
     "substitutes": "analysis.substitutes",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from basketry.analysis.habits.bought_next import bought_next as bought_next
     from basketry.analysis.substitutes import substitutes as substitutes
     from basketry.analysis.themes import themes as themes
+    from basketry.analysis.valuable import mine_valuable as mine_valuable
     from basketry.data.baskets import Baskets as Baskets
     from basketry.errors import BasketryError as BasketryError
     from basketry.errors import InputError as InputError

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, Parameter
 
 import basketry
-from basketry.cli import analysis, compare, habits, mining, recommend, sequences
+from basketry.cli import analysis, compare, habits, mining, recommend, sequences, valuable
 from basketry.cli.terminal import FLAG_NAMES, as_flags, tell
 from basketry.errors import BasketryError
 
@@ -27,6 +27,7 @@ _COMMANDS: list[Callable[..., None]] = [
     mining.itemsets,
     mining.rules,
     sequences.sequences,
+    valuable.valuable,
     mining.inspect,
     mining.tree,
     recommend.fit,
