@@ -60,6 +60,11 @@ AISLES = {
     "Pantry": "Pasta, Rice, Flour, Sugar, Jam, Tomato sauce, Granola, Curry paste, Olive oil",
     "Household": "Washing-up liquid",
 }
+#: The share of its price that a product costs the shop, by its name or else its aisle. Milk is a loss leader.
+COST_SHARES = {
+    "Dairy": 0.68, "Bakery": 0.45, "Produce": 0.62, "Drinks": 0.66, "Meat": 0.8, "Snacks": 0.55, "Pantry": 0.6,
+    "Household": 0.7, "Milk": 1.05, "Beer": 0.94, "Butter": 0.88,
+}  # fmt: skip
 SKUS = {name: f"P{number}" for number, name in enumerate(PRODUCTS, 10)}
 
 
@@ -124,5 +129,8 @@ if __name__ == "__main__":
         writer.writerow(["order_id", "date", "customer", "region", "sku", "description", "quantity", "unit_price"])
         writer.writerows(order_lines())
     aisle_of = {name: aisle for aisle, names in AISLES.items() for name in names.split(", ")}
-    rows = ["sku,aisle", *(f"{sku},{aisle_of[name]}" for name, sku in SKUS.items())]
+    rows = ["sku,aisle,unit_cost"]
+    for name, (price, _) in PRODUCTS.items():
+        cost = price * COST_SHARES.get(name, COST_SHARES[aisle_of[name]])
+        rows.append(f"{SKUS[name]},{aisle_of[name]},{cost:.2f}")
     Path(__file__).with_name("products.csv").write_text("\n".join(rows) + "\n", newline="")
