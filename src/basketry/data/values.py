@@ -32,7 +32,7 @@ class Values(NamedTuple):
 
     def least_units(self, number: float) -> int:
         """The fewest units that are worth a number as it is written."""
-        return math.ceil(Decimal(str(number)).scaleb(self.decimals))
+        return math.ceil(Decimal(str(float(number))).scaleb(self.decimals))
 
 
 def values_of(baskets: BasketData, kind: ValueKind) -> Values:
