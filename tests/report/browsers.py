@@ -36,21 +36,23 @@ class Page:
         return self.each(selector, "element => element.getBoundingClientRect().toJSON()")
 
     def focus(self, selector, text=""):
-        """Go to the first element that starts with some text, and give the place of its first line on the screen."""
-        return self.evaluate(f"""(() => {{
+        """Go to the first element that starts with some text."""
+        self.evaluate(f"""(() => {{
           const all = [...document.querySelectorAll({json.dumps(selector)})];
           const element = all.find((each) => each.innerText.startsWith({json.dumps(text)}));
           element.scrollIntoView({{ block: "center" }});
           element.focus();
-          const {{ x, y, width, height }} = element.getClientRects()[0];
-          return [x + width / 2, y + height / 2];
         }})()""")
 
     def focused(self):
         return self.evaluate("document.activeElement.innerText")
 
     def click(self, selector, text=""):
-        self.point(*self.focus(selector, text), click=True)
+        self.focus(selector, text)
+        # After the page has changed, a browser may still shift it in the next frame.
+        self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        line = self.evaluate("document.activeElement.getClientRects()[0].toJSON()")
+        self.point(line["x"] + line["width"] / 2, line["y"] + line["height"] / 2, click=True)
 
     def fill(self, selector, text):
         self.focus(selector)
