@@ -56,7 +56,7 @@ def test_swapped_baskets_have_no_theme(data_dir, journey):
 def test_coded_products_are_named_by_their_categories(journey):
     found = bk.themes(journey)
     assert found["name"].is_unique().all()
-    assert {"YOGURT NOT MULTI-PACKS", "YOGURT NOT MULTI-PACKS: 5585636"} <= set(found["name"])
+    assert {"YOGURT NOT MULTI-PACKS", "YOGURT NOT MULTI-PACKS, 6 OZ, Private (5585636) + …"} <= set(found["name"])
 
 
 PAIRS = [

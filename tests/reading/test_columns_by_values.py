@@ -72,7 +72,10 @@ def outcome(table):
 
 def is_right(baskets, lines):
     wanted = [sorted(map(sorted, lines.group_by("truth").agg(item)[item].to_list())) for item in ("name", "code")]
-    return sorted(baskets) in wanted
+    products = baskets.products
+    ids = dict(products["item", "id"].rows()) if "id" in products.columns else {}
+    by_id = sorted(sorted(ids.get(item, item) for item in basket) for basket in baskets)
+    return sorted(baskets) in wanted or by_id in wanted
 
 
 def disguised(seed, n_orders, restart, order_of_rows, share_named):

@@ -90,7 +90,8 @@ TABLES = {
 @pytest.mark.parametrize("case", TABLES)
 def test_the_columns_of_a_product_table_are_found(write, case):
     table, wanted = TABLES[case]
-    baskets = bk.read(write(ORDERS), products=write(table, "products.csv") if isinstance(table, str) else table)
+    products = write(table, "products.csv") if isinstance(table, str) else table
+    baskets = bk.read(write(ORDERS), products=products, label=False if wanted is GROUPED else None)
     assert baskets.products.drop("baskets").rows() == wanted
 
 
@@ -104,7 +105,7 @@ def test_items_are_joined_by_name_and_with_no_header(write):
 
 def test_padded_numbers_match_only_where_one_can_be_meant():
     table = pl.DataFrame({"sku": ["7", "8", "09", "009"], "aisle": list("abcd")})
-    baskets = bk.read([["007", "08", "008", "9"]], products=table)
+    baskets = bk.read([["007", "08", "008", "9"]], products=table, label=False)
     assert baskets.products["item", "aisle"].rows() == [("007", "a"), ("008", None), ("08", None), ("9", None)]
     assert any("keeps its own name: 3 items" in note for note in baskets.at_level("aisle").notes)
 

@@ -3,11 +3,12 @@
 import difflib
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,11 +17,13 @@ import pyarrow as pa
 from basketry._util.arrow import arrow_lists, arrow_view, python_sets
 from basketry._util.display import listed
 from basketry.data.bins import Bins
+from basketry.data.categories import distinct_categories
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.runtime.threads import in_threads, spans
 from basketry.errors import SettingError
 
 _SETS_PER_CHUNK = 1 << 16
+_N_HINTS = 3
 #: From this many items on, integer labels take the narrowest type: they would be most of the memory.
 _MANY_ITEMS = 1 << 23
 #: Polars hashes each label that it is given, so past this many it gets only those that the column holds.
@@ -49,6 +52,20 @@ def _meant(name: Any, known: Iterable[str]) -> str | None:
     """The known name that a user's name means: itself, or the only one that differs from it just in case or spaces."""
     alike = [other for other in known if tidy_key(other) == tidy_key(str(name))]
     return name if name in alike else alike[0] if len(alike) == 1 else None
+
+
+def _hint(label: Any, names: Mapping[str, Any]) -> str:
+    """A sentence with the nearest of some names, given by their `tidy_key`. Those that hold the label are nearest."""
+    key = tidy_key(str(label))
+    holding = sorted((other for other in names if f" {key}" in f" {other}"), key=len)[:_N_HINTS] if len(key) > 2 else []
+    near = holding or difflib.get_close_matches(key, names, n=_N_HINTS)
+    return f" Did you mean {' or '.join(dict.fromkeys(repr(names[other]) for other in near))}?" if near else ""
+
+
+class _Category(NamedTuple):
+    level: str
+    name: str
+    codes: list[int]  # of its items
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,12 +117,25 @@ class Catalogue:
                 codes.update(self.values_of(label, setting).tolist())
                 continue
             if code is None:
-                near = difflib.get_close_matches(tidy_key(str(label)), self._tidy_codes, n=3)
-                names = dict.fromkeys(repr(self.labels[self._tidy_codes[key]]) for key in near)
-                hint = f" Did you mean {' or '.join(names)}?" if names else ""
-                raise SettingError(f"No item {label!r} in the data (given as {setting}).{hint}")
+                raise SettingError(f"No item {label!r} in the data (given as {setting}).{self._hint_at_item(label)}")
             codes.add(code)
         return np.array(sorted(codes), np.uint32)
+
+    def select(self, labels: Any, setting: str) -> Array:
+        """For each item, whether any of one or more labels names it or one of its categories."""
+        is_selected = np.zeros(len(self), bool)
+        for label in one_or_many(labels):
+            members = [code for category in self._categories_called(label) for code in category.codes]
+            if (code := self.find(label, loosely=True)) is not None:
+                members.append(code)
+            if not members:
+                names = {key: self.labels[code] for key, code in self._tidy_codes.items()}
+                names |= {key: alike[0].name for key, alike in self._categories_by_key.items()}
+                raise SettingError(
+                    f"No item or category {label!r} in the data (given as {setting}).{_hint(label, names)}"
+                )
+            is_selected[members] = True
+        return is_selected
 
     def values_of(self, column: Any, setting: str) -> Array:
         """The codes of the items that one column of a table gave."""
@@ -146,9 +176,19 @@ class Catalogue:
         known = f"They have {listed(self.categories)}." if self.categories else "Read them with category= or products=."
         raise SettingError(f'The items have no categories called "{name}" (given as {setting}). {known}')
 
+    def categories_at(self, level: str) -> pl.Series:
+        """Each item's category at a level. Namesakes under different parents are told apart by those."""
+        if level not in self._distinct_categories:
+            self._distinct_categories[level] = distinct_categories(self.categories, level)
+        return self._distinct_categories[level]
+
+    @property
+    def narrowest_categories(self) -> pl.Series | None:
+        return self.categories_at(next(reversed(list(self.categories)))) if self.categories else None
+
     def category_codes(self, name: Any, setting: str) -> Array:
         """For each item, a uint32 that its category at one level shares. An item with no category has its own."""
-        cells = self.categories[self.level(name, setting)].to_list()
+        cells = self.categories_at(self.level(name, setting)).to_list()
         keys = [code if category is None else category for code, category in enumerate(cells)]
         numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         return np.array([numbers[key] for key in keys], np.uint32)
@@ -191,6 +231,34 @@ class Catalogue:
     def table_columns(self) -> list[str]:
         """The columns of a table that gave the items; none for other baskets."""
         return [name for name in dict.fromkeys(self.categories.get(COLUMN_LEVEL, ())) if name is not None]
+
+    def _hint_at_item(self, label: Any) -> str:
+        if categories := self._categories_called(label):
+            return (
+                f' It is a category. Bundles, themes and the like take one as about="{categories[0].name}". To mine '
+                f'categories as items, read with level="{categories[0].level}", or use at_level.'
+            )
+        return _hint(label, {key: self.labels[code] for key, code in self._tidy_codes.items()})
+
+    def _categories_called(self, label: Any) -> list["_Category"]:
+        return self._categories_by_key.get(tidy_key(str(label)), [])
+
+    @cached_property
+    def _categories_by_key(self) -> dict[str, list["_Category"]]:
+        """Every category under the `tidy_key` of its name, both with and without a parent that tells it apart."""
+        found = defaultdict[str, list[_Category]](list)
+        for level, column in self.categories.items():
+            members = defaultdict[str, list[int]](list)
+            for code, names in enumerate(zip(column.to_list(), self.categories_at(level).to_list(), strict=True)):
+                for name in set(names) - {None}:
+                    members[name].append(code)
+            for name, codes in members.items():
+                found[tidy_key(name)].append(_Category(level, name, codes))
+        return found
+
+    @cached_property
+    def _distinct_categories(self) -> dict[str, pl.Series]:
+        return {}
 
     @cached_property
     def _codes(self) -> dict[str, int]:

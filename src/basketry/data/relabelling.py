@@ -79,7 +79,7 @@ def at_level(baskets: BasketData, name: str) -> BasketData:
     if catalogue.level_of_items is not None and tidy_key(str(name)) == tidy_key(catalogue.level_of_items):
         return baskets
     level = catalogue.level(name, "level")
-    categories = catalogue.categories[level]
+    categories = catalogue.categories_at(level)
     pairs = zip(categories, catalogue.labels, strict=True)
     names, new_codes = _distinct_names([str(own) if category is None else category for category, own in pairs])
     broader = {
@@ -87,6 +87,8 @@ def at_level(baskets: BasketData, name: str) -> BasketData:
         for other in itertools.takewhile(level.__ne__, catalogue.categories)
     }
     fact = f'Items are the categories of "{level}"'
+    if n_told_apart := len(set(categories.to_list()) - set(catalogue.categories[level].to_list())):
+        fact += f". Those whose names clash have their parents in brackets: {n_told_apart:,} in all"
     if n_without := np.count_nonzero(baskets.item_counts[categories.is_null().to_numpy()]):
         fact += f". An item with no category keeps its own name: {counted(int(n_without), 'item')} in all"
     return noted(_renamed(baskets, new_codes, Catalogue(names, names, True, broader, level)), Note(fact))

@@ -32,7 +32,7 @@ def read(
     layout: Literal["lists", "lines", "onehot", "table"] | None = None,
     basket: Names | None = None,
     item: Names | None = None,
-    label: Name | None = None,
+    label: Names | None = None,
     quantity: Name | None = None,
     price: Name | None = None,
     amount: Name | None = None,
@@ -70,7 +70,8 @@ def read(
             or "table" (columns of categories and numbers, whose items are `column=value`).
         basket: The column, or columns, that identify a basket.
         item: The column that identifies an item. In the other layouts, the columns that hold items.
-        label: The column with each item's display name.
+        label: The column with each item's display name, or several to join. Items with only a code are named
+            after their categories, unless this is `False`.
         quantity: The column of quantities. A line with zero or less is not a purchase.
         price: The column of unit prices. Prices that rise in step with the quantity are read as line totals.
         amount: The column of line totals, in place of a unit price.

@@ -78,7 +78,7 @@ def _categories(survey: Survey) -> tuple[Table, pl.Series]:
     sums = [column.name for column in _MONEY if column.name in products.columns]
     levels = [pl.DataFrame(schema={"name": pl.String, "level": pl.String, "codes": pl.List(pl.UInt32)})]
     for level in baskets.catalogue.categories:
-        sold = products.with_columns(name=baskets.catalogue.categories[level]).filter(pl.col("baskets") > 0)
+        sold = products.with_columns(name=baskets.catalogue.categories_at(level)).filter(pl.col("baskets") > 0)
         known_sums = [pl.when(pl.col(name).count() > 0).then(pl.sum(name)) for name in sums]
         own = sold.drop_nulls("name").group_by("name").agg(*known_sums, level=pl.lit(level), codes="code")
         levels.append(own.sort("name"))

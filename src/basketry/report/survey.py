@@ -79,7 +79,7 @@ def survey_of(shop: Shop, threshold: Threshold, currency: str | None) -> Survey:
         pairs=significant(pairs, ALPHA, "fdr"),
         n_pairs_tested=len(pairs) // 2,
         products=products,
-        names=_names(products),
+        names=list(map(shortened, products["name"])),
         kinds=_kinds(baskets.catalogue),
         period=(times.min().item(), times.max().item()) if len(times) else None,
         currencies=currencies,
@@ -97,7 +97,7 @@ def _by_code(baskets: BasketData) -> BasketData:
 
 def _products(shop: Shop) -> pl.DataFrame:
     baskets, catalogue = shop.with_fees, shop.with_fees.catalogue
-    levels = [column for level, column in catalogue.categories.items() if level != COLUMN_LEVEL]
+    levels = [catalogue.categories_at(level) for level in catalogue.categories if level != COLUMN_LEVEL]
     table = {
         "name": catalogue.names.cast(pl.String),
         "id": catalogue.ids.cast(pl.String),
@@ -111,13 +111,6 @@ def _products(shop: Shop) -> pl.DataFrame:
     if shop.margins is not None and baskets.margins is not None:
         table["margin"] = margins_by_item(baskets, baskets.margins)
     return pl.DataFrame(table, nan_to_null=True)
-
-
-def _names(products: pl.DataFrame) -> list[str]:
-    """A product that has only a number is shown with its category, as in "BANANAS (1082185)"."""
-    described = pl.format("{} ({})", "category", "name")
-    is_number = ~pl.col("name").str.contains(r"\p{L}") & pl.col("category").is_not_null()
-    return list(map(shortened, products.select(pl.when(is_number).then(described).otherwise("name")).to_series()))
 
 
 def _kinds(catalogue: Catalogue) -> Catalogue:

@@ -20,7 +20,7 @@ from basketry.engine.arrays.sets import Array, Sets, add_item_counts
 from basketry.errors import InputError
 from basketry.reading.build.costs import with_cost_notes
 from basketry.reading.build.labels import Descriptions, name_items
-from basketry.reading.build.products import with_line_categories, with_products
+from basketry.reading.build.products import with_line_categories, with_names_from_categories, with_products
 from basketry.reading.options import ReadOptions
 from basketry.reading.parse.columns import to_arrow
 
@@ -90,6 +90,8 @@ def finish(raw: RawBaskets, source: str, options: ReadOptions) -> BasketData:
         baskets.item_counts = np.bincount(new_codes[is_item], counts[is_item], len(catalogue)).astype(np.int64)
     if unwanted.any():
         baskets = take_rows(baskets, ~unwanted)
+    if raw.categories and options.product_table is None:
+        baskets = with_names_from_categories(baskets, options)
     unsold = raw.labels.filter(to_arrow(counts == 0)) if options.exclude is not None else None
     baskets = narrow(baskets, options, unsold, has_costs=raw.has_costs)
     return noted(baskets, Deferred(_long_baskets, baskets.sets.offsets, baskets.weights))

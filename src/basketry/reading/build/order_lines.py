@@ -21,6 +21,7 @@ from basketry.engine.arrays.sets import Array, Sets, offsets_of
 from basketry.errors import InputError
 from basketry.reading.build.assemble import RawBaskets, check_size
 from basketry.reading.build.batches import scan, threads_for
+from basketry.reading.build.built_names import joined_cells
 from basketry.reading.build.costs import CostColumn
 from basketry.reading.build.details import DETAIL_ROLES, Details, cancelled_note
 from basketry.reading.build.labels import Descriptions, name_items
@@ -155,9 +156,10 @@ def read_lines(schemas: list[TableSchema], options: ReadOptions) -> RawBaskets:
 
 
 def _line_columns(schema: TableSchema) -> dict[str, str]:
-    """The columns whose cells are kept for every line, by role. Levels of categories are "category 0" and so on."""
-    single = {role: name for role in _PER_LINE for name in getattr(schema, role)}
-    return single | {f"category {at}": name for at, name in enumerate(schema.category)}
+    """The columns whose cells are kept for every line, by role. A role's several are "category 0" and so on."""
+    single = {role: name for role in _PER_LINE if role != "label" for name in getattr(schema, role)}
+    several = {f"{role} {at}": name for role in ("category", "label") for at, name in enumerate(getattr(schema, role))}
+    return single | several
 
 
 def _gather(schemas: list[TableSchema], details: Details, n_threads: int) -> tuple[Array, list[int], dict[str, Column]]:
@@ -179,6 +181,8 @@ def _gather(schemas: list[TableSchema], details: Details, n_threads: int) -> tup
 
     scan(schemas, functools.partial(_read_batch, names=list(details.parts)), add, n_threads)
     lines = {role: joiner.finish() for role, joiner in joiners.items()}
+    if parts := [lines.pop(f"label {at}") for at in range(len(schemas[0].label))]:
+        lines["label"] = functools.reduce(joined_cells, parts)
     pa.default_memory_pool().release_unused()
     return offsets_of(np.concatenate(lengths)), list(n_runs.values()), lines
 

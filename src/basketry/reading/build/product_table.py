@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry._util.display import listed
-from basketry.data.catalogue import Catalogue
+from basketry.data.catalogue import Catalogue, one_or_many
 from basketry.engine.arrays.recoding import NO_ITEM
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
@@ -73,7 +73,7 @@ class ProductTable:
         own = [name for name in categories if heading_key(name) in keys]
         products = cls(table, label, None if options.category is None else own, options.level)
         options.category = [name for name in categories if name not in own] or None
-        if options.columns("label") and heading_key(label) in keys:
+        if any(heading_key(name) in keys for name in options.columns("label")):
             options.label = False
         elif label is not None:
             products.label = False
@@ -103,14 +103,16 @@ class ProductTable:
         return key, codes[key]
 
     def columns(self, key: str, costs: list[str]) -> tuple[list[str], list[str]]:
-        """The column of names, if there is one, and those of categories, besides those of `costs`."""
+        """The columns of names, if there are any, and those of categories, besides those of `costs`."""
         table = self.table
         taken = [key, *self.cost_columns()]
         others = {name: meaning for name, meaning in table.meanings.items() if name not in taken and meaning != "index"}
         is_named = heading_key(key).endswith(words("title"))
         names = [] if is_named else [name for name in self._name_columns() if name != key][:1]
         if self.label is not None:
-            names = [] if self.label is False else [find_column(table, self.label, "label")]
+            names = (
+                [] if self.label is False else [find_column(table, name, "label") for name in one_or_many(self.label)]
+            )
         levels = [name for name, meaning in others.items() if meaning in ("category", "kind")]
         if self.category is not None:
             levels = [find_column(table, name, "category") for name in self.category]
@@ -134,6 +136,12 @@ class ProductTable:
             return [] if self.cost is False else [find_column(table, self.cost, "cost")]
         usual = [n for n in table.columns if table.meanings[n] == "cost" or heading_key(n) in words("bought")]
         return [name for name in usual if not samples.is_wordy(table.sample[name])][:1]
+
+    def detail_columns(self, key: str, levels: list[str]) -> list[str]:
+        """The columns that tell products of one kind apart, such as their size and brand."""
+        free = [name for name in self.table.columns if name != key and name not in levels]
+        found = [name for kind in ("size", "variety") for name in free if heading_key(name).endswith(words(kind))]
+        return list(dict.fromkeys(found))
 
     def cells(self, columns: list[str]) -> dict[str, pa.Array]:
         batches = [load() for load in self.table.loads(list(dict.fromkeys(columns)))]

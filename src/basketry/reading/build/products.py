@@ -1,6 +1,7 @@
 """Items' categories and names, from a table of products or from the order lines."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from basketry.data.relabelling import with_names
 from basketry.engine.arrays.recoding import NO_ITEM
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
+from basketry.reading.build.built_names import described, joined, lacks_names, with_ids
 from basketry.reading.build.costs import CostColumn, with_unit_costs
 from basketry.reading.build.labels import Descriptions, display_names, spellings
 from basketry.reading.build.product_table import ProductTable
@@ -31,7 +33,9 @@ def with_products(baskets: BasketData, products: ProductTable, decimal: str | No
     table, (names, levels) = products.table, products.columns(key, costs)
     for name in costs:
         table.keep_numbers(name)
-    cells = products.cells(names + levels + costs) if names or levels or costs else {}
+    builds_names = bool(levels) and not names and _needs_names(baskets, products.label)
+    details = products.detail_columns(key, levels) if builds_names else []
+    cells = products.cells(names + levels + costs + details) if names or levels or costs else {}
 
     def given(name: str) -> Descriptions:
         return Descriptions(codes, cells[name], np.ones(len(codes), np.int64))
@@ -59,10 +63,35 @@ def with_products(baskets: BasketData, products: ProductTable, decimal: str | No
         baskets, products.gave_costs = with_unit_costs(baskets, column, codes), True
     # Names that the order lines gave stay, unless `label` asks for the table's.
     if names and (products.label is not None or catalogue.names is catalogue.ids):
-        baskets = with_names(
-            baskets, pl.Series(display_names(catalogue.ids.to_arrow(), given(names[0]), table.is_tidy, notes))
-        )
+        texts = joined([pl.Series(cells[name]) for name in names]).to_arrow()
+        own_names = display_names(catalogue.ids.to_arrow(), given(names[0])._replace(texts=texts), table.is_tidy, notes)
+        baskets = with_names(baskets, pl.Series(own_names))
+    elif builds_names:
+        # Namesakes are sought in the whole table, so that a product has the same name whatever else was sold.
+        by_row = described(*([pl.Series(cells[name]) for name in own] for own in (roles["category"], details)))
+        by_item = pl.Series([None], dtype=pl.String).new_from_index(0, len(catalogue))
+        rows = np.flatnonzero(codes != NO_ITEM)
+        baskets = with_names(baskets, with_ids(by_item.scatter(codes[rows], by_row.gather(rows)), catalogue.ids))
+        notes.append(_built_note(roles["category"][-2:] + details))
     return noted(baskets, *notes)
+
+
+def with_names_from_categories(baskets: BasketData, options: ReadOptions) -> BasketData:
+    """The baskets with names built from the categories of their order lines, if the items have only codes."""
+    catalogue = baskets.catalogue
+    if not catalogue.categories or not _needs_names(baskets, options.label):
+        return baskets
+    names = with_ids(described(list(catalogue.categories.values())), catalogue.ids)
+    return noted(with_names(baskets, names), _built_note(list(catalogue.categories)[-2:]))
+
+
+def _needs_names(baskets: BasketData, label: Any) -> bool:
+    return label is None and baskets.attributes.named is None and lacks_names(baskets.catalogue)
+
+
+def _built_note(columns: list[str]) -> Note:
+    fact = f"The items have only codes, so their names are built from {listed(columns)}"
+    return Note(fact, advice=(Option("label", False), " keeps the codes."))
 
 
 def with_line_categories(

@@ -13,7 +13,7 @@ from basketry.reading.infer.table import Table
 from basketry.reading.options import LINE_ROLES, ROLES, ReadOptions
 
 ALL_ROLES = (*ROLES, "described", "category", "currency", "status", "leading")
-_MOST_COLUMNS = dict.fromkeys([*LINE_ROLES, "customer", "weight"], 1) | {"time": 2}
+_MOST_COLUMNS = {role: 1 for role in (*LINE_ROLES, "customer", "weight") if role != "label"} | {"time": 2}
 _LAYOUT_WORDS = {
     "lists": "a basket a row",
     "lines": "order lines",

@@ -107,8 +107,8 @@ class Categories(Section):
 
 def _shelves(baskets: BasketData) -> tuple[str, set[str]]:
     """The narrowest level that a shop could be laid out by, and its categories. There are none unless there are two."""
-    sold = np.flatnonzero(baskets.item_counts)
-    levels = [(level, set(column.gather(sold).drop_nulls())) for level, column in baskets.catalogue.categories.items()]
+    catalogue, sold = baskets.catalogue, np.flatnonzero(baskets.item_counts)
+    levels = [(level, set(catalogue.categories_at(level).gather(sold).drop_nulls())) for level in catalogue.categories]
     levels = [(level, own) for level, own in levels if level != COLUMN_LEVEL and len(own) > 1]
     if not levels:
         return "", set()
