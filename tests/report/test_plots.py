@@ -106,3 +106,8 @@ def test_plots_of_pairs_go_by_the_false_discovery_rate():
     assert len(lines_of(real.plot("network"))) == 6
     assert str(real.plot("heatmap").data[0].text).count("<b>") == 12
     assert all("1 in 20 may be chance" in real.plot(kind).layout.title.subtitle.text for kind in ("network", "heatmap"))
+
+
+def test_bars_of_valuable_sets_show_their_value(sample):
+    found = bk.mine_valuable(sample, top=3)
+    assert list(found.plot("bars").data[0].x) == found.top(None).to_polars()["value"].to_list()

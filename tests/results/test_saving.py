@@ -95,6 +95,22 @@ def test_format_2_opens():
     ]
 
 
+def test_format_3_opens():
+    """These files were saved from the same baskets, with dates, prices and costs. Never rewrite them."""
+    itemsets, rules = (bk.load(FORMAT_1.with_name("format-3") / f"{name}.parquet") for name in ("itemsets", "rules"))
+    assert itemsets.top(None).to_polars("sales")["items", "count", "value", "sales"].rows() == [
+        (["jam", "tea"], 30, 75, 150),
+        (["tea"], 35, 70, 105),
+        (["jam"], 30, 15, 60),
+    ]
+    assert rules.summary().endswith("up to 1 in 20 may be chance")
+    solid = rules.significant().top(by="confidence").to_polars(["expected", "margin"], flat=True)
+    assert solid["antecedent_id", "consequent_aisle", "count", "expected", "margin"].rows() == [
+        ("P2", "Drinks", 30, pytest.approx(14), 75),
+        ("P1", "Pantry", 30, pytest.approx(14), 75),
+    ]
+
+
 def test_files_that_are_not_ours(tmp_path, monkeypatch):
     pl.DataFrame({"x": [1]}).write_parquet(tmp_path / "other.parquet")
     (tmp_path / "text.parquet").write_text("a,b")

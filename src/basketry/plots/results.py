@@ -64,11 +64,16 @@ def _with_key(which: str, key: str, n_drawn: int) -> str:
 
 def _bars(results: SetTable, n: int) -> go.Figure:
     best, names, which = _best(results, n)
+    if value := results.metadata.settings.value:
+        measure, title, axis = "value", "The most valuable itemsets", {"title": value.capitalize(), "tickformat": ",~r"}
+    else:
+        title = "The commonest itemsets" if results.noun == "itemset" else "The strongest rules"
+        measure, axis = "support", {"title": "Share of baskets", "tickformat": ".2~%"}
     bars = go.Bar(
-        x=best.numbers("support"),
+        x=best.numbers(measure),
         orientation="h",
         marker_color=colours.ACCENT,
-        texttemplate="%{x:.3~p}",
+        texttemplate="%{x:,.0f}" if value else "%{x:.3~p}",
         textposition="auto",
         hovertext=_described(best, names),
         hoverinfo="text",
@@ -80,10 +85,10 @@ def _bars(results: SetTable, n: int) -> go.Figure:
     }
     return style.figure(
         [bars],
-        f"The commonest {results.noun}s" if results.noun == "itemset" else "The strongest rules",
+        title,
         which,
         130 + 32 * len(best),
-        xaxis={"title": "Share of baskets", "tickformat": ".2~%"},
+        xaxis=axis,
         yaxis={"autorange": "reversed", "showgrid": False, **ticks},
     )
 
