@@ -8,6 +8,7 @@ import sys
 
 import polars as pl
 import pytest
+from places import PROJECT
 
 import basketry as bk
 from basketry.cli import main
@@ -185,3 +186,36 @@ def test_messages_keep_users_text_and_turn_keywords_into_flags():
     assert as_flags(message) == (
         """No item 'unit price=high' in "top=1, min_count.csv". Pass --basket "a, b" --basket "c" or --no-tidy."""
     )
+
+
+@pytest.mark.parametrize(("command", "usual"), [("bundles", 20), ("themes", 20), ("substitutes", 50)])
+def test_a_file_gets_every_row(run, tmp_path, command, usual):
+    trips = [(who, day, who % 60) for who in range(600) for day in range(12)]
+    lines = [
+        (f"{who}-{day}", who, item)
+        for who, day, kind in trips
+        for item in (f"left {kind}", f"right {kind}", f"{['tea', 'coffee'][day % 2]} {kind}")
+    ]
+    pl.DataFrame(lines, ["order_id", "customer", "item"], orient="row").write_csv(file := tmp_path / "orders.csv")
+    assert len(run(command, file).out.splitlines()) == 1 + usual
+    run(command, file, "-o", tmp_path / "all.csv")
+    run(command, file, "-o", tmp_path / "some.csv", "-n", 3)
+    assert [len(pl.read_csv(tmp_path / name)) for name in ("all.csv", "some.csv")] == [60, 3]
+
+
+@pytest.mark.parametrize(
+    ("command", "side"),
+    [("rules", "consequent"), ("itemsets", "items"), ("sequences", "steps"), ("themes", "items"), ("bundles", "first")],
+)
+def test_flat_output_has_ids_and_categories_and_no_list(run, sample, tmp_path, command, side):
+    run(command, sample, "--products", PROJECT / "examples/products.csv", "--flat", "-o", tmp_path / "flat.parquet")
+    table = pl.read_parquet(tmp_path / "flat.parquet")
+    assert not any(dtype.is_nested() for dtype in table.dtypes)
+    assert table[f"{side}_id"].str.starts_with("P").all() and table[f"{side}_aisle"].null_count() == 0
+
+
+@pytest.mark.parametrize("command", ["bundles", "themes", "bought-together", "bought-next"])
+def test_about_narrows_a_command(run, sample, command):
+    about = "Flour" if command == "bought-next" else "Tea"
+    rows = run(command, sample, "--about", about).out.splitlines()[1:]
+    assert rows and all(about in row for row in rows)

@@ -150,7 +150,7 @@ def test_the_memory_that_a_refusal_names_is_enough_and_is_kept_to():
 
 def test_the_command_says_how_it_did(tmp_path, capsys):
     households.frame([row for row in weekly_shop() if row[1] <= LAST_DAY]).write_csv(tmp_path / "orders.csv")
-    main(["repurchases", str(tmp_path / "orders.csv"), "--customers", "c3,c4", "-k", "2", "-n", "0"])
+    main(["repurchases", str(tmp_path / "orders.csv"), "--customers", "c3,c4", "-k", "2"])
     printed = capsys.readouterr()
     assert sorted(line.split(",")[0] for line in printed.out.splitlines()[1:]) == ["c3", "c3", "c4", "c4"]
     assert "customer's commonest" in printed.err and "personal data" in printed.err

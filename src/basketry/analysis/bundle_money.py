@@ -35,7 +35,7 @@ def median_lines(baskets: BasketData, values: Array, wanted: Array) -> Array:
 def money_together(
     baskets: BasketData, first: Array, second: Array, medians: dict[str, Array], discount: float
 ) -> dict[str, Array]:
-    """The columns on the baskets that hold both products, for pairs that share none.
+    """The columns on the baskets that hold both products of each pair.
 
     `medians` has the median lines in "value" and, with costs, in "margin".
     """

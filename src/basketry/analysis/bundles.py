@@ -1,5 +1,6 @@
 """The pairs of products that are worth promoting together."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,9 @@ from basketry.patterns.significance import effective_counts
 
 def bundles(
     baskets: Any,
-    n: int = 20,
+    n: int | None = 20,
     *,
+    about: Any = None,
     min_count: int | None = None,
     alpha: float = 0.05,
     across: str | None = None,
@@ -35,11 +37,13 @@ def bundles(
     """Up to `n` pairs that are significantly often bought together, best first, with no product twice.
 
     With costs, pairs rank by `cautious_margin`; with prices alone, by `cautious_value`; and otherwise by `surprise`.
-    They describe an association in past orders, not the effect of a promotion.
+    They describe an association in past orders, not the effect of a promotion. The products that `about` names may
+    come more than once.
 
     Args:
         baskets: Baskets, or anything that `read` takes.
-        n: The most pairs to give.
+        n: The most pairs to give, or None for all.
+        about: Products or categories of any level. Only pairs with one of them are sought.
         min_count: The least number of baskets that a pair must be in; by default, 5 or more.
         alpha: The share of the pairs that may be chance.
         across: A level of categories that the two products of a pair may not share.
@@ -71,14 +75,14 @@ def bundles(
         >>> bk.bundles("examples/sample_orders.csv", n=1)["first", "second", "together"].rows()
         [('Brie', 'Red wine', 57)]
     """
-    check_whole("n", n, required=True)
+    check_whole("n", n)
     check_between("discount", discount, 0, 1)
-    shop = open_shop(baskets, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
+    shop = open_shop(baskets, about=about, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
     return choose_bundles(shop, real_pairs(shop, min_count, alpha, across), n, alpha, discount=discount, ids=ids)
 
 
 def choose_bundles(
-    shop: Shop, pairs: RuleTable, n: int, alpha: float, *, discount: float = USUAL_DISCOUNT, ids: bool = False
+    shop: Shop, pairs: RuleTable, n: int | None, alpha: float, *, discount: float = USUAL_DISCOUNT, ids: bool = False
 ) -> pl.DataFrame:
     """The table of `bundles`, from some significant pairs."""
     catalogue, (first, second) = shop.baskets.catalogue, pair_codes(pairs)
@@ -100,7 +104,7 @@ def choose_bundles(
                 at_stake[f"open_{name}"] = columns["without_second"] * medians[name][second]
                 at_stake[f"cautious_{name}"] = at_stake[f"open_{name}"] * sure_share + 0.0  # never -0.0
                 keys.insert(0, -at_stake[f"cautious_{name}"])
-    rows = _choose_apart(first, second, order_by(*keys))
+    rows = _choose_apart(first, second, order_by(*keys), _most_uses(shop, first, n))
     rows = rows[hold_up(pairs, rows, alpha)][:n]
     first, second = first[rows], second[rows]
     table = {
@@ -120,12 +124,14 @@ def bundle_notes(bundles: pl.DataFrame, discount: float = USUAL_DISCOUNT) -> lis
     """Sentences that go with a table of bundles."""
     if not len(bundles):
         return ["No pair of products is both common enough and clearly beyond chance, so there is none to suggest."]
+    are_apart = not pl.concat([bundles["first"], bundles["second"]]).is_duplicated().any()
+    overlap = "No product is listed twice." if are_apart else "Pairs that share a product may count the same sale."
     if "open_value" not in bundles.columns:
-        return ["No product is listed twice. Pairs rank by how far they pass what chance would give."]
+        return ["No product is listed twice. " * are_apart + "Pairs rank by how far they pass what chance would give."]
     if "open_margin" in bundles.columns:
         return [
             f"Bought together, the {counted(len(bundles), 'pair')} here made a margin of "
-            f"{bundles['margin_together'].sum():,.0f} in the data's currency. No product is listed twice.",
+            f"{bundles['margin_together'].sum():,.0f} in the data's currency. {overlap}",
             "Cautious margin sets the order. It is the second product's median margin in the baskets that lack it, as "
             "far as the pairing surely beats like baskets.",
             f"Discount cost is {100 * discount:g}% off both products in the baskets that hold both already. Break-even "
@@ -133,19 +139,27 @@ def bundle_notes(bundles: pl.DataFrame, discount: float = USUAL_DISCOUNT) -> lis
         ]
     return [
         f"Bought together, the {counted(len(bundles), 'pair')} here sold {bundles['sales_together'].sum():,.0f} "
-        "in the data's currency. No product is listed twice, so no sale is counted twice.",
+        f"in the data's currency. {overlap}",
         "Open value is the baskets that hold the first product without the second, at the second's median line "
         "value. Cautious value, which sets the order, takes only the part of that by which the pairing beats the "
         "second's share of like baskets, at the low end of its 95% interval. It ranks pairs; it is not a forecast.",
     ]
 
 
-def _choose_apart(first: Array, second: Array, order: Array) -> Array:
-    """The pairs in an order that share no item with one that was taken before."""
-    taken: list[int] = []
-    used: set[int] = set()
+def _most_uses(shop: Shop, paired: Array, n: int | None) -> Array:
+    """For each item, how many pairs it may be in: one, except that the subject's products share the `n` rows."""
+    if shop.subject is None:
+        return np.ones(len(shop.is_product), np.int64)
+    n_sharing = max(1, int(shop.subject[np.unique(paired)].sum()))
+    return np.where(shop.subject, math.ceil((n or len(paired)) / n_sharing), 1)
+
+
+def _choose_apart(first: Array, second: Array, order: Array, most_uses: Array) -> Array:
+    """The pairs in an order whose items have not been used up by earlier ones. Each comes in one direction."""
+    taken: dict[frozenset[int], int] = {}
+    uses_left = most_uses.tolist()
     for row, one, other in zip(order.tolist(), first[order].tolist(), second[order].tolist(), strict=True):
-        if one not in used and other not in used:
-            used.update((one, other))
-            taken.append(row)
-    return np.array(taken, np.int64)
+        if uses_left[one] and uses_left[other] and taken.setdefault(frozenset((one, other)), row) == row:
+            uses_left[one] -= 1
+            uses_left[other] -= 1
+    return np.array(list(taken.values()), np.int64)

@@ -17,7 +17,7 @@ from basketry.data.money import currencies_of, summable_money
 from basketry.data.relabelling import described
 from basketry.data.visits import Visits
 from basketry.engine.arrays.sets import Array
-from basketry.errors import InputError
+from basketry.errors import InputError, SettingError
 from basketry.reading import as_baskets
 
 _FEES_NAMED = 10
@@ -33,6 +33,7 @@ class Shop:
     with_fees: BasketData  # the same rows and item codes, with the charges
     resources: Resources
     has_unclear_times: bool = False
+    subject: Array | None = None  # for each item code, whether `about` names it; None if the whole shop is meant
 
     @cached_property
     def is_product(self) -> Array:
@@ -84,6 +85,7 @@ def _refuse_huge_sums(baskets: BasketData) -> None:
 def open_shop(
     data: Any,
     *,
+    about: Any = None,
     keep_fees: bool = False,
     max_memory: int | str | None = None,
     n_jobs: int | None = None,
@@ -98,11 +100,24 @@ def open_shop(
     if needs_times:
         given.times()
     baskets = with_readable_times(given)
-    has_unclear_times = baskets is not given
-    if keep_fees or not len(fees := fees_of(baskets)):
-        return Shop(baskets, baskets, resources, has_unclear_times)
+    products = baskets if keep_fees else _without_charges(baskets)
+    return Shop(products, baskets, resources, baskets is not given, _subject(products, about))
+
+
+def _without_charges(baskets: BasketData) -> BasketData:
+    if not len(fees := fees_of(baskets)):
+        return baskets
     names = listed(baskets.catalogue.column(fees).to_list(), _FEES_NAMED)
     warn(
         f"Left out, because their names say that they are charges or placeholders: {names}. keep_fees=True keeps them."
     )
-    return Shop(without_fees(baskets, fees), baskets, resources, has_unclear_times)
+    return without_fees(baskets, fees)
+
+
+def _subject(products: BasketData, about: Any) -> Array | None:
+    if about is None:
+        return None
+    subject: Array = products.catalogue.select(about, "about") & (products.item_counts > 0)
+    if not subject.any():
+        raise SettingError(f"about={about!r:.80} names no product that is in these baskets.")
+    return subject

@@ -43,8 +43,9 @@ WEAK_EVIDENCE = (
 
 def substitutes(
     data: Any,
-    n: int = 50,
+    n: int | None = 50,
     *,
+    about: Any = None,
     alpha: float = 0.05,
     keep_fees: bool = False,
     ids: bool = False,
@@ -60,7 +61,8 @@ def substitutes(
 
     Args:
         data: Baskets, or anything that `read` takes.
-        n: The most pairs to give.
+        n: The most pairs to give, or None for all.
+        about: Products or categories of any level. Only pairs with one of them are sought.
         alpha: The share of the significant pairs that may be false.
         keep_fees: Treat items named like charges, such as postage, as products.
         ids: Show products by id rather than by name.
@@ -86,9 +88,9 @@ def substitutes(
         >>> bk.substitutes(orders)["first", "second", "together", "customers"].rows()
         [('coffee', 'tea', 0, 20)]
     """
-    check_whole("n", n, required=True)
+    check_whole("n", n)
     check_between("alpha", alpha, 0, 1)
-    shop = open_shop(data, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
+    shop = open_shop(data, about=about, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
     if returning_customers(shop) is None:
         warn(WEAK_EVIDENCE)
     return find_substitutes(shop, n, alpha, ids=ids)
@@ -102,7 +104,7 @@ def returning_customers(shop: Shop) -> Array | None:
     return shop.customers if totals[totals > 1].sum() >= _RETURNING_SHARE * len(shop.baskets) else None
 
 
-def find_substitutes(shop: Shop, n: int, alpha: float, *, ids: bool = False) -> pl.DataFrame:
+def find_substitutes(shop: Shop, n: int | None, alpha: float, *, ids: bool = False) -> pl.DataFrame:
     """The table of `substitutes`."""
     baskets = shop.baskets
     needed = _ELEMENT_BYTES * len(baskets.sets.codes)
@@ -120,6 +122,10 @@ def find_substitutes(shop: Shop, n: int, alpha: float, *, ids: bool = False) -> 
     loads = _stratum_loads(holds, baskets.sets.lengths(), weights, customers)
 
     order, limits = _possible_pairs(loads, least)
+    if shop.subject is not None:  # With the subject's items first, those are the only ones that an item is paired with.
+        is_subject = shop.subject[items[order]]
+        order = np.append(order[is_subject], order[~is_subject])
+        limits = np.minimum(np.arange(len(order)), np.count_nonzero(is_subject))
     items, by_item = items[order], holds.tocsc()[:, order]
     matrices = _both_ways(loads.tocsc()[:, order]), _both_ways(by_item, weights)
     while (found := find_shortfalls(*matrices, limits, least, max_pairs, shop.resources.n_threads)) is None:
@@ -221,10 +227,11 @@ def _overlap(strata: Array, by_item: sparse.csc_matrix, sizes: Array, weights: A
     return np.minimum(overlaps, 1)
 
 
-def _first_choices(shop: Shop, codes: Array, n: int) -> Array:
+def _first_choices(shop: Shop, codes: Array, n: int | None) -> Array:
     """The positions of the first `n` pairs of codes in which neither replaced the other."""
+    n = n or len(codes)
     kept: list[int] = []
-    for start, stop in spans(len(codes), max(n, _PAIRS_PER_CHECK)):
+    for start, stop in spans(len(codes), _PAIRS_PER_CHECK):
         one, other = codes[start:stop].T
         is_replacement = is_replaced(shop, np.append(one, other), np.append(other, one)).reshape(2, -1).any(axis=0)
         kept.extend(start + np.flatnonzero(~is_replacement))

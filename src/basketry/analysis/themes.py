@@ -16,8 +16,9 @@ from basketry.patterns.rule_table import RuleTable
 
 def themes(
     data: Any,
-    n: int = 20,
+    n: int | None = 20,
     *,
+    about: Any = None,
     min_count: int | None = None,
     alpha: float = 0.05,
     keep_fees: bool = False,
@@ -32,7 +33,8 @@ def themes(
 
     Args:
         data: Baskets, or anything that `read` takes. For themes of categories, pass `baskets.at_level(name)`.
-        n: The most themes to give.
+        n: The most themes to give, or None for all.
+        about: Products or categories of any level. Only links with one of them are sought.
         min_count: The least number of baskets that a pair must be in to link its products; by default, 5 or more.
         alpha: The share of the links, and of the themes, that may be chance.
         keep_fees: Treat items named like charges, such as postage, as products.
@@ -55,12 +57,12 @@ def themes(
         >>> bk.themes("examples/sample_orders.csv", n=1)["items"].to_list()
         [['Tomato sauce', 'Pasta', 'Parmesan']]
     """
-    check_whole("n", n, required=True)
-    shop = open_shop(data, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
+    check_whole("n", n)
+    shop = open_shop(data, about=about, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
     return theme_table(shop, ranked_themes(shop, real_pairs(shop, min_count, alpha), alpha, n), ids=ids)
 
 
-def ranked_themes(shop: Shop, pairs: RuleTable, alpha: float, n: int) -> list[Theme]:
+def ranked_themes(shop: Shop, pairs: RuleTable, alpha: float, n: int | None) -> list[Theme]:
     """The `n` themes with the highest margin, or without costs the strongest."""
     if shop.margins is None:
         return find_themes(pairs, alpha, n)

@@ -7,12 +7,14 @@ from cyclopts import Parameter
 
 import basketry as bk
 from basketry.cli.options import (
+    About,
     Alpha,
     File,
     Frequency,
     Ids,
     KeepFees,
     MaxMemory,
+    N,
     NJobs,
     Output,
     check_output,
@@ -25,14 +27,13 @@ from basketry.cli.terminal import tell
 #: A terminal shows this many of a theme's items.
 _ITEMS_SHOWN = 5
 
-N = Annotated[int, Parameter(name=["--n", "-n"], help="The most rows to list.")]
-
 
 def bundles(
     file: File,
     /,
     *,
-    n: N = 20,
+    n: N = None,
+    about: About = None,
     min_count: int | None = None,
     alpha: Alpha = 0.05,
     across: str | None = None,
@@ -57,7 +58,8 @@ def bundles(
     baskets = reading.read(file, needs="money")
     table = bk.bundles(
         baskets,
-        n,
+        output.limit(n, 20),
+        about=about,
         min_count=min_count,
         alpha=alpha,
         across=across,
@@ -73,14 +75,15 @@ def bundles(
     details = ["without_second", "confidence", "usual_share", "lift", "leverage", "surprise", "open_value"]
     if "open_margin" in table.columns:
         details += ["expected", "variants", "sales_together", "cautious_value", "open_margin"]
-    output.deliver(table.drop(details, strict=False) if output.is_shown else table)
+    output.deliver(table.drop(details, strict=False) if output.is_shown else table, baskets)
 
 
 def themes(
     file: File,
     /,
     *,
-    n: N = 20,
+    n: N = None,
+    about: About = None,
     min_count: int | None = None,
     alpha: Alpha = 0.05,
     keep_fees: KeepFees = False,
@@ -100,21 +103,30 @@ def themes(
     output.check(reading.inputs(file))
     baskets = reading.read(file, needs="money")
     table = bk.themes(
-        baskets, n, min_count=min_count, alpha=alpha, keep_fees=keep_fees, ids=ids, max_memory=max_memory, n_jobs=n_jobs
+        baskets,
+        output.limit(n, 20),
+        about=about,
+        min_count=min_count,
+        alpha=alpha,
+        keep_fees=keep_fees,
+        ids=ids,
+        max_memory=max_memory,
+        n_jobs=n_jobs,
     )
     if not len(table):
         tell("No products are bought together more than chance explains, so there is no theme.")
     tell_limits(table, baskets, alpha)
     leading = pl.col("items").list.head(_ITEMS_SHOWN).alias("leading_items")
     shown = ["theme", "name", pl.col("items").list.len().alias("size"), leading, *table.columns[3:]]
-    output.deliver(table.select(shown) if output.is_shown else table)
+    output.deliver(table.select(shown) if output.is_shown else table, baskets)
 
 
 def substitutes(
     file: File,
     /,
     *,
-    n: N = 50,
+    n: N = None,
+    about: About = None,
     alpha: Alpha = 0.05,
     keep_fees: KeepFees = False,
     max_memory: MaxMemory = None,
@@ -126,10 +138,19 @@ def substitutes(
     """List the pairs of products that the same customers buy, but seldom in one basket."""
     output.check(reading.inputs(file))
     baskets = reading.read(file, needs="all")
-    table = bk.substitutes(baskets, n, alpha=alpha, keep_fees=keep_fees, ids=ids, max_memory=max_memory, n_jobs=n_jobs)
+    table = bk.substitutes(
+        baskets,
+        output.limit(n, 50),
+        about=about,
+        alpha=alpha,
+        keep_fees=keep_fees,
+        ids=ids,
+        max_memory=max_memory,
+        n_jobs=n_jobs,
+    )
     if not len(table):
         tell("No two products keep apart more than chance explains, so there is no substitute to name.")
-    output.deliver(table)
+    output.deliver(table, baskets)
 
 
 def report(

@@ -47,12 +47,13 @@ def compare(
     # Data with no column called "month" is opened a second time, which a pipe does not allow.
     piped = sys.stdin.buffer.read() if file == ["-"] and is_time_part(by) else None
 
-    def read(kept: list[str]) -> Any:
+    def read(kept: list[str]) -> "bk.Baskets":
         source: list[Any] = file if piped is None else [io.BytesIO(piped)]
         return reading.keeping(kept).read(source, needs="all")
 
+    baskets = read_for(by, read)
     table = bk.compare(
-        read_for(by, read),
+        baskets,
         by,
         segments,
         min_count=min_count,
@@ -66,4 +67,4 @@ def compare(
     )
     if not len(table):
         tell("No difference can be told from chance, or from the effect of basket size, with this much data.")
-    output.deliver(table[_SHOWN] if output.is_shown else table)
+    output.deliver(table[_SHOWN] if output.is_shown else table, baskets)

@@ -1,8 +1,7 @@
 """The command about what customers go on to buy."""
 
 import basketry as bk
-from basketry.cli.analysis import Alpha, N
-from basketry.cli.options import File, Ids, KeepFees, MaxMemory, NJobs, Output
+from basketry.cli.options import About, Alpha, File, Ids, KeepFees, MaxMemory, N, NJobs, Output
 from basketry.cli.reading import Reading
 from basketry.cli.terminal import tell
 
@@ -12,7 +11,8 @@ def bought_next(
     /,
     *,
     days: int = 60,
-    n: N = 50,
+    n: N = None,
+    about: About = None,
     across: str | None = None,
     alpha: Alpha = 0.05,
     keep_fees: KeepFees = False,
@@ -29,10 +29,12 @@ def bought_next(
         across: A level of categories that the two products of a pair may not share.
     """
     output.check(reading.inputs(file))
+    baskets = reading.read(file, needs="all")
     table = bk.bought_next(
-        reading.read(file, needs="all"),
+        baskets,
         days,
-        n,
+        output.limit(n, 50),
+        about=about,
         across=across,
         alpha=alpha,
         keep_fees=keep_fees,
@@ -42,4 +44,4 @@ def bought_next(
     )
     if not len(table):
         tell("No product follows another more often than customers' visits and the season explain.")
-    output.deliver(table.drop("expected", "adjusted_p") if output.is_shown else table)
+    output.deliver(table.drop("expected", "adjusted_p") if output.is_shown else table, baskets)

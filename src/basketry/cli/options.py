@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from basketry.data.baskets import Baskets
+    from basketry.data.catalogue import Catalogue
     from basketry.results.base import Patterns
 
 File = Annotated[
@@ -64,6 +65,12 @@ class Output:
     """Write every row to a .csv, .parquet, .jsonl or .xlsx file."""
     rows: int = 20
     """How many rows a terminal shows."""
+    flat: bool = False
+    """Put no list in any cell, and add the items' ids and categories. For spreadsheets and BI tools."""
+
+    def limit(self, n: int | None, usual: int) -> int | None:
+        """The number of rows to find. Unless one was given, a file gets them all."""
+        return usual if n is None and self.output is None else n
 
     def check(self, inputs: list[str]) -> None:
         """Refuse an unusable output before any work is done."""
@@ -83,18 +90,29 @@ class Output:
         from basketry.results.base import table_of
 
         tell(as_flags(results.summary()))
-        if self.output is not None and self.output.suffix.lower() == ".parquet":
+        if self.output is not None and self.output.suffix.lower() == ".parquet" and not self.flat:
             results.top(None, by).save(self.output)
             return
         best = table_of(results.top(self.rows if self.is_shown else None, by))
         columns = columns or best.usual_columns()
-        self.deliver(frame(best, with_sort_columns(best, columns) if by else columns, ids=ids), len(results))
+        table = frame(best, with_sort_columns(best, columns) if by else columns, ids=ids)
+        self._send(table, best.metadata.catalogue, len(results))
 
-    def deliver(self, frame: "pl.DataFrame", n_rows: int | None = None) -> None:
+    def deliver(self, frame: "pl.DataFrame", baskets: "Baskets | None" = None) -> None:
+        """Deliver the table of an analysis. The baskets describe its items, for --flat."""
+        from basketry.data.baskets import data_of
+        from basketry.data.relabelling import described
+
+        catalogue = described(data_of(baskets)).catalogue if self.flat and baskets is not None else None
+        self._send(frame, catalogue, len(frame))
+
+    def _send(self, frame: "pl.DataFrame", catalogue: "Catalogue | None", n_rows: int) -> None:
         """Write a table to the file, or show its first rows on a terminal, or else print it as CSV."""
         from basketry._util import display
         from basketry.results import export
+        from basketry.results.flat import flattened
 
+        frame = flattened(frame, catalogue) if self.flat else frame
         if self.output is not None:
             export.write_table(frame, self.output)
         elif not self.is_shown:
@@ -104,7 +122,7 @@ class Output:
 
             console = Console()
             console.print(display.rich_table(frame.head(self.rows), narrow=console.width < 120))
-            if (n_more := (n_rows or len(frame)) - self.rows) > 0:
+            if (n_more := n_rows - self.rows) > 0:
                 tell(f"and {n_more:,} more: show them with --rows, or write them all with -o FILE")
 
     @property
@@ -116,6 +134,13 @@ Ids = Annotated[bool, Parameter(group=_OUTPUT, help="Show items by id rather tha
 By = Annotated[
     list[str] | None,
     Parameter(group=_OUTPUT, help="The columns or measures to sort by, such as confidence,lift or length:asc."),
+]
+N = Annotated[
+    int | None,
+    Parameter(name=["--n", "-n"], help="The most rows to find. Without it, -o writes every row."),
+]
+About = Annotated[
+    list[str] | None, Parameter(help="A product or category that each finding must involve. Repeat it for several.")
 ]
 Alpha = Annotated[float, Parameter(help="The share of the findings that may be chance.")]
 Measures = Annotated[

@@ -9,11 +9,13 @@ from cyclopts import Parameter
 
 import basketry as bk
 from basketry.cli.options import (
+    About,
     Alpha,
     File,
     Ids,
     KeepFees,
     MaxMemory,
+    N,
     NJobs,
     Output,
     OwnOutput,
@@ -178,7 +180,7 @@ def repurchases(
     /,
     *,
     days: int = 28,
-    n: Annotated[int, Parameter(name=["--n", "-n"], help="The most rows to list, or 0 for all.")] = 1000,
+    n: N = None,
     k: Annotated[int | None, Parameter(name=["--k", "-k"], help="The most rows for one customer.")] = None,
     customers: list[str] | None = None,
     among: Among = None,
@@ -197,10 +199,11 @@ def repurchases(
         max_memory: The most memory to learn in, such as 500MB.
     """
     output.check([*reading.inputs(file), *(among or [])])
+    baskets = reading.read(file, needs="all")
     table = bk.repurchases(
-        reading.read(file, needs="all"),
+        baskets,
         days,
-        n or None,
+        output.limit(n, 1000),
         k=k,
         customers=[each for row in _rows(customers) for each in row] if customers else None,
         among=_items(among),
@@ -210,7 +213,7 @@ def repurchases(
         n_jobs=n_jobs,
     )
     tell(table.summary())
-    output.deliver(table)
+    output.deliver(table, baskets)
 
 
 def bought_together(
@@ -218,6 +221,7 @@ def bought_together(
     /,
     *,
     k: Annotated[K, Parameter(help="The most partners for one product.")] = 5,
+    about: Annotated[About, Parameter(help="A product or category to list partners for. It can be repeated.")] = None,
     fill: bool = False,
     among: Among = None,
     across: Across = None,
@@ -241,6 +245,7 @@ def bought_together(
     table = bk.bought_together(
         baskets,
         k,
+        about=about,
         among=_items(among),
         across=across,
         wide=wide,
@@ -256,7 +261,8 @@ def bought_together(
     elif not fill:
         tell("Only partners that the data supports are listed. --fill tops every list up with best guesses.")
     tell_limits(table, baskets, alpha)
-    output.deliver(table.select(name for name in table.columns if not (output.is_shown and name.endswith("_id"))))
+    hidden = [name for name in table.columns if output.is_shown and name.endswith("_id")]
+    output.deliver(table.drop(hidden), baskets)
 
 
 def _learn(baskets: "bk.Baskets", max_memory: str | None = None, n_jobs: int | None = None, **given: Any) -> "Scorer":

@@ -3,6 +3,7 @@
 import numpy as np
 
 from basketry.data.basket_data import BasketData
+from basketry.engine.arrays.holders import holders_of
 from basketry.engine.arrays.sets import Array, Sets
 
 
@@ -35,14 +36,15 @@ def margins_by_item(baskets: BasketData, margins: Array) -> Array:
 
 
 def baskets_with_two(baskets: BasketData, money: Array | None, groups: Sets) -> tuple[Array, Array | None]:
-    """For groups that share no item: the baskets that hold two or more of each, and their money for those.
+    """For each group of items: the baskets that hold two or more of them, and their money for those.
 
     Money that is NaN adds nothing.
     """
-    group_of = np.full(len(baskets.catalogue), -1, np.int32)
-    group_of[groups.codes] = groups.owners()
-    elements = np.flatnonzero((group_of >= 0)[baskets.sets.codes])
-    rows, own_groups = baskets.sets.owners()[elements].astype(np.int64), group_of[baskets.sets.codes[elements]]
+    groups_by_item = holders_of(groups, len(baskets.catalogue))
+    elements = np.flatnonzero((groups_by_item.lengths() > 0)[baskets.sets.codes])
+    memberships = groups_by_item.take(baskets.sets.codes[elements])
+    elements, own_groups = np.repeat(elements, memberships.lengths()), memberships.codes
+    rows = baskets.sets.owners()[elements].astype(np.int64)
     _, meeting, n_held = np.unique(rows * groups.size + own_groups, return_inverse=True, return_counts=True)
     weights = np.where(n_held[meeting] > 1, baskets.weights[rows], 0)
     n_baskets = np.rint(np.bincount(own_groups, weights / n_held[meeting], groups.size)).astype(np.int64)

@@ -43,7 +43,7 @@ class SearchSettings:
     significant: bool = False  # whether `significant` chose the rules, allowing for basket size
     fdr: float | None = None  # the false discovery rate that it chose them at, if it went by that
     dated: bool | None = None  # whether the tests allow for the calendar, once that is known
-    n_tested: int | None = None  # after `rescore`, the number of rules that were rescored
+    n_tested: int | None = None  # the number of rules to correct for, where the search does not say, as after `rescore`
 
 
 @dataclass(frozen=True)

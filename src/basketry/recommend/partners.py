@@ -29,6 +29,7 @@ def bought_together(
     data: Any,
     k: int = 5,
     *,
+    about: Any = None,
     fill: bool = False,
     among: Any = None,
     across: str | None = None,
@@ -47,6 +48,7 @@ def bought_together(
     Args:
         data: Baskets, or anything that `read` takes.
         k: The most partners for one product.
+        about: Products or categories of any level. Only those products get lists.
         fill: Top each list up to `k` with the recommender's best guesses for a cart of that one product.
         among: The only items that may be partners, such as those in stock.
         across: A level of categories. A partner is then from another category than its product.
@@ -75,25 +77,27 @@ def bought_together(
     """
     check_whole("k", k, required=True)
     check_test(alpha)
-    shop = open_shop(data, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
+    shop = open_shop(data, about=about, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
     catalogue = shop.baskets.catalogue
     k, may_follow = min(k, len(catalogue)), shop.is_product
     if among is not None:
         may_follow = may_follow & among_flags(one_or_many(among), catalogue)
+    has_list = shop.is_product if shop.subject is None else shop.subject
 
-    pairs = pair_rules(shop.baskets, shop.resources, min_count, floor=_MIN_COUNT, across=across)
+    pairs = pair_rules(shop.baskets, shop.resources, min_count, floor=_MIN_COUNT, across=across, subject=shop.subject)
     if among is not None:
         pairs = where(pairs, may_follow[pair_codes(pairs)[1]])
     real = passing(pairs, alpha, "fdr")[0]
+    real = where(real, has_list[pair_codes(real)[0]])
     items, partners = pair_codes(real)
     # The strongest pairs all have a p-value of 0, and surprise tells those apart.
     real = real.take(order_by(items, real.numbers("unadjusted_p"), -real.numbers("surprise"), partners))
     found = _first_of_each(_columns(real, are_significant=True), k)
     if fill:
-        guesses = _columns(_guesses(shop, real, found, k, may_follow, across), are_significant=False)
+        guesses = _columns(_guesses(shop, real, found, k, has_list, may_follow, across), are_significant=False)
         found = _first_of_each({name: np.append(found[name], guesses[name]) for name in guesses}, k)
     if wide:
-        return _one_row_each(catalogue, np.flatnonzero(shop.is_product), found, k, is_marked=fill)
+        return _one_row_each(catalogue, np.flatnonzero(has_list), found, k, is_marked=fill)
     table: dict[str, Any] = {
         name: found[name] for name in ("item", "rank", "partner", "together", "expected", "significant")
     }
@@ -117,10 +121,12 @@ def _first_of_each(columns: Columns, k: int) -> Columns:
     return {name: column[rows] for name, column in (columns | {"rank": ranks}).items()}
 
 
-def _guesses(shop: Shop, real: RuleTable, found: Columns, k: int, may_follow: Array, across: str | None) -> RuleTable:
+def _guesses(
+    shop: Shop, real: RuleTable, found: Columns, k: int, has_list: Array, may_follow: Array, across: str | None
+) -> RuleTable:
     """What the recommender offers for each product with a short list, best first, apart from what the list has."""
     catalogue = shop.baskets.catalogue
-    short = np.flatnonzero(shop.is_product & (np.bincount(found["item"], minlength=len(catalogue)) < k))
+    short = np.flatnonzero(has_list & (np.bincount(found["item"], minlength=len(catalogue)) < k))
     among = catalogue.column(np.flatnonzero(may_follow), ids=True).to_list()
     offers = learn(shop, Settings()).suggest(_singles(short), k, among=among, across=across)
     items, partners = short[offers.carts], offers.items

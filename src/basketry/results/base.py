@@ -19,6 +19,7 @@ from basketry.patterns import ordering
 from basketry.patterns.rows import Row, row_type
 from basketry.patterns.table import Table, detached, frame, note_texts
 from basketry.results import export
+from basketry.results.flat import flattened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -132,10 +133,11 @@ class Patterns(abc.ABC, Generic[Table, RowT]):
         except pl.exceptions.PolarsError as error:
             raise SettingError(f"The filter does not apply to these {self._table.noun}s: {error}") from error
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, flat: bool = False) -> None:
         """Write a `.parquet` file that `basketry.load` opens, or export `.csv`, `.jsonl` or `.xlsx`.
 
-        The file holds no basket and no customer. It replaces an existing one only once it is complete.
+        The file holds no basket and no customer. It replaces an existing one only once it is complete. With
+        `flat` it is the table of `to_polars(flat=True)`, which is for other tools and not for `load`.
 
         Raises:
             OutputError: The ending is unknown, or the file cannot be written.
@@ -147,13 +149,15 @@ class Patterns(abc.ABC, Generic[Table, RowT]):
             >>> len(bk.load("itemsets.parquet"))
             3
         """
-        if export.format_of(path) == ".parquet":
+        if export.format_of(path) == ".parquet" and not flat:
             self._write(detached(self._table), path)
         else:
-            export.write_table(self.top(None, self._table.sorted_by).to_polars(), path)
+            export.write_table(self.top(None, self._table.sorted_by).to_polars(flat=flat), path)
 
-    def to_polars(self, *, ids: bool = False) -> pl.DataFrame:
+    def to_polars(self, *, ids: bool = False, flat: bool = False) -> pl.DataFrame:
         """A Polars table. With `ids`, items are shown by id rather than by name.
+
+        With `flat` no cell holds a list, and items also have columns of their ids and categories.
 
         Example:
             >>> import basketry as bk
@@ -161,7 +165,7 @@ class Patterns(abc.ABC, Generic[Table, RowT]):
             >>> itemsets.to_polars().columns
             ['items', 'count', 'support']
         """
-        return frame(self._table, self._table.usual_columns(), ids=ids)
+        return self._polars_frame(self._table.usual_columns(), ids=ids, flat=flat)
 
     def to_pandas(self, *, ids: bool = False) -> "pd.DataFrame":
         """The same as a pandas table, with tuples of items, which can be grouped and merged on.
@@ -204,6 +208,10 @@ class Patterns(abc.ABC, Generic[Table, RowT]):
 
     def _take(self, rows: Array) -> Self:
         return type(self)(self._table.take(rows))
+
+    def _polars_frame(self, names: Sequence[str], *, ids: bool, flat: bool) -> pl.DataFrame:
+        table = frame(self._table, names, ids=ids)
+        return flattened(table, self._table.metadata.catalogue) if flat else table
 
     def _pandas_frame(self, names: Sequence[str], *, ids: bool) -> "pd.DataFrame":
         import pandas as pd

@@ -9,7 +9,6 @@ import polars as pl
 
 from basketry.patterns import matching
 from basketry.patterns.set_table import SetTable
-from basketry.patterns.table import frame
 from basketry.results import parquet
 from basketry.results.base import Patterns, RowT, table_of
 from basketry.results.export import PathLike
@@ -54,12 +53,13 @@ class SetPatterns(Patterns[SetTableT, RowT]):
         """The number of baskets that supports are shares of."""
         return self._table.metadata.n_baskets
 
-    def to_polars(self, measures: str | Sequence[str] = (), *, ids: bool = False) -> pl.DataFrame:
+    def to_polars(self, measures: str | Sequence[str] = (), *, ids: bool = False, flat: bool = False) -> pl.DataFrame:
         """A Polars table with a row for each itemset or rule.
 
         Args:
             measures: Measures to add to the usual columns, or "all".
             ids: Show items by id rather than by name.
+            flat: Put no list in any cell, and add columns of the items' ids and categories. For spreadsheets.
 
         Raises:
             SettingError: There is no such measure.
@@ -70,7 +70,7 @@ class SetPatterns(Patterns[SetTableT, RowT]):
             >>> rules.to_polars("jaccard").columns
             ['antecedent', 'consequent', 'count', 'support', 'confidence', 'lift', 'leverage', 'jaccard']
         """
-        return frame(self._table, self._table.columns_with(measures), ids=ids)
+        return self._polars_frame(self._table.columns_with(measures), ids=ids, flat=flat)
 
     def to_pandas(self, measures: str | Sequence[str] = (), *, ids: bool = False) -> "pd.DataFrame":
         """The same as a pandas table, with tuples of items, which can be grouped and merged on.

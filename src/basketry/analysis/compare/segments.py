@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,8 @@ from basketry.errors import InputError, SettingError
 # These are spelled out because the standard library's names follow the locale.
 _MONTHS = "January February March April May June July August September October November December"
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+
+Read = TypeVar("Read")
 
 
 class _TimePart(NamedTuple):
@@ -75,7 +77,7 @@ def is_of_time(baskets: BasketData, by: Any) -> bool:
     return isinstance(by, str) and is_time_part(by) and by.casefold() not in columns
 
 
-def read_for(by: Any, read: Callable[[list[str]], BasketData]) -> BasketData:
+def read_for(by: Any, read: Callable[[list[str]], Read]) -> Read:
     """Read baskets with the column that `by` names, if it names one. `read` takes the columns to keep."""
     if not isinstance(by, str) or _as_moment(by):
         return read([])

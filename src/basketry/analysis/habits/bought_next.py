@@ -38,8 +38,9 @@ _PAIRS_PER_CHECK, _PAIRS_PER_STEP = 2000, 32
 def bought_next(
     data: Any,
     days: int = 60,
-    n: int = 50,
+    n: int | None = 50,
     *,
+    about: Any = None,
     across: str | None = None,
     alpha: float = 0.05,
     keep_fees: bool = False,
@@ -56,7 +57,8 @@ def bought_next(
     Args:
         data: Baskets with customers and times, or anything that `read` takes.
         days: How long after the first item the second may come.
-        n: The most pairs to give.
+        n: The most pairs to give, or None for all.
+        about: Products or categories of any level. Only pairs with one of them are sought.
         across: A level of categories that the two items of a pair may not share.
         alpha: The share of the pairs that may be false.
         keep_fees: Treat items named like charges, such as postage, as products.
@@ -82,14 +84,16 @@ def bought_next(
         ('Flour', 'Chocolate', 58, 1, 'order')
     """
     check_whole("days", days, required=True)
-    check_whole("n", n, required=True)
+    check_whole("n", n)
     check_between("alpha", alpha, 0, 1)
-    shop = open_shop(data, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs, needs_times=True)
-    return find_next(shop, Windows(open_purchases(shop), int(days)), n, alpha, across=across, ids=ids)
+    shop = open_shop(data, about=about, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs, needs_times=True)
+    return find_next(
+        shop, Windows(open_purchases(shop), int(days), subject=shop.subject), n, alpha, across=across, ids=ids
+    )
 
 
 def find_next(
-    shop: Shop, windows: Windows, n: int, alpha: float, *, across: str | None = None, ids: bool = False
+    shop: Shop, windows: Windows, n: int | None, alpha: float, *, across: str | None = None, ids: bool = False
 ) -> pl.DataFrame:
     """The table of `bought_next`."""
     catalogue = shop.baskets.catalogue
@@ -117,11 +121,11 @@ def _check_length(purchases: Purchases, days: int) -> None:
         )
 
 
-def _without_replacements(shop: Shop, pairs: NextPairs, n: int) -> Array:
+def _without_replacements(shop: Shop, pairs: NextPairs, n: int | None) -> Array:
     """The positions of the first `n` pairs whose second item is not the first under a new code."""
     kept = np.empty(0, np.int64)
     for start, stop in spans(len(pairs.first), _PAIRS_PER_CHECK):
-        if len(kept) < n:
+        if n is None or len(kept) < n:
             replaced = is_replaced(shop, pairs.first[start:stop], pairs.second[start:stop])
             kept = np.append(kept, start + np.flatnonzero(~replaced))
     return kept[:n]

@@ -91,6 +91,8 @@ def _search_block(windows: Windows, span: tuple[int, int], categories: Array, ma
     deviations = np.sqrt(expected)
     usual_totals = np.minimum(observed, expected + _USUAL_DEVIATIONS * deviations + 1).sum(axis=1)
     is_tested = (expected > 0) & (categories[windows.firsts, None] != categories[seconds])
+    if windows.subject is not None:
+        is_tested &= windows.subject[windows.firsts, None] | windows.subject[seconds]
     is_high = (observed >= _FEWEST_FOLLOWERS) & (observed > expected + _LEAST_DEVIATIONS * deviations)
     cells = np.argwhere(is_tested & is_high & (late_observed >= _FEWEST_LATE_FOLLOWERS))
     cells = cells[special.gammainc(late_observed[*cells.T], late_expected[*cells.T]) <= _LATE_ALPHA]

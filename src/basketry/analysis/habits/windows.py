@@ -29,13 +29,16 @@ class Windows:
     purchases: Purchases
     days: int
     most_items: int = _MOST_ITEMS
+    subject: Array | None = None  # flags items of which each pair must have one. They have a limit of their own.
 
     @cached_property
     def seconds(self) -> Array:
         """The codes of the items that are tested, ascending."""
         n_buyers = np.diff(self.purchases.history_offsets)
-        commonest = np.argsort(-n_buyers, kind="stable")[: self.most_items]
-        return np.sort(commonest[n_buyers[commonest] >= _FEWEST_BUYERS])
+        order = np.argsort(-n_buyers, kind="stable")
+        order = order[n_buyers[order] >= _FEWEST_BUYERS]
+        of_subject = order[:0] if self.subject is None else order[self.subject[order]]
+        return np.union1d(order[: self.most_items], of_subject[: self.most_items])
 
     @cached_property
     def is_late(self) -> Array:
