@@ -201,3 +201,10 @@ def test_the_command(tmp_path, capsys):
 
 def test_a_supermarkets_nappies_lead_to_wipes(journey):
     assert ("BABY DIAPERS", "BABY WIPES") in kinds_of(bk.bought_next(journey.at_level("product_type"), n=20))
+
+
+def test_a_few_customers_who_came_back_are_not_said_to_have_one_basket():
+    dates = ["2024-01-01", "2024-01-01", "2024-01-05", "2024-01-02", "2024-01-02", "2024-01-09"]
+    lines = {"order_id": [1, 1, 2, 3, 3, 4], "customer": list("aaabbb"), "date": dates, "item": list("xyzxyz")}
+    with pytest.raises(bk.InputError, match="too few customers"):
+        bk.bought_next(pl.DataFrame(lines))

@@ -190,3 +190,45 @@ def test_the_customers_of_two_files_of_sequences_are_never_mixed(tmp_path):
         (tmp_path / name).write_text(SPMF)
     with pytest.raises(bk.InputError, match="one file"):
         bk.mine_sequences(tmp_path / "*.txt")
+
+
+CLICKS = pl.DataFrame(
+    [(1, "10:00", "home"), (1, "10:01", "cart"), (2, "11:00", "home"), (2, "11:05", "cart")],
+    ["session_id", "timestamp", "page"],
+    orient="row",
+).with_columns(timestamp="2024-01-01 " + pl.col("timestamp"))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        lambda: CLICKS,
+        lambda: CLICKS.rename({"page": "what"}),
+        lambda: CLICKS.with_columns(device=pl.lit("phone"), event=pl.lit("view")).rename({"page": "Page Path"}),
+        lambda: CLICKS.with_columns(item="page", page=pl.lit("shop")),
+        lambda: CLICKS.select("page", user="session_id", order_number=pl.Series([1, 2, 1, 2])),
+        lambda: bk.read(
+            CLICKS.with_columns(user_id=1), basket=["session_id", "timestamp"], customer="session_id", item="page"
+        ),
+    ],
+)
+def test_a_log_of_clicks_needs_no_options_and_raises_no_doubt(source):
+    found = bk.mine_sequences(source(), min_len=2)
+    assert as_dict(found) == {(frozenset(["home"]), frozenset(["cart"])): 2}
+    assert not any("No two lines" in note for note in found.notes)
+
+
+def test_a_log_with_two_unknown_columns_is_not_guessed_at():
+    with pytest.raises(bk.InputError, match="item="):
+        bk.mine_sequences(CLICKS.rename({"page": "what"}).with_columns(device=pl.lit("phone")))
+
+
+def test_an_empty_table_is_not_said_to_lack_customers():
+    with pytest.raises(bk.InputError, match="no baskets"):
+        bk.mine_sequences(LINES.drop("order_number").clear())
+
+
+@pytest.mark.parametrize("options", [{"min_support": 5}, {"min_count": 0.5}, {"min_support": 0.5, "min_count": 2}])
+def test_thresholds_are_of_customers(options):
+    with pytest.raises(bk.SettingError, match=r"of (the )?customers"):
+        bk.mine_sequences(LISTS, **options)

@@ -1,5 +1,6 @@
 """Sequences as a result, as a file and from the command."""
 
+import contextlib
 import io
 import json
 import pickle
@@ -164,3 +165,12 @@ def test_the_command_takes_columns_and_formats(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main(["sequences", str(tmp_path / "log.csv")])
     assert "--customer" in capsys.readouterr().err
+
+
+def test_the_help_counts_customers(capsys):
+    with contextlib.suppress(SystemExit):
+        main(["sequences", "--help"])
+    text = capsys.readouterr().out
+    assert "least share of the customers" in text
+    assert "least number of customers" in text
+    assert "Threads to use" in text

@@ -10,11 +10,21 @@ from basketry.cli.reading import Reading
 from basketry.cli.terminal import as_flag, tell
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SequenceSearch(Search):
+    min_support: float | None = None
+    """The least share of the customers, such as 0.01."""
+    min_count: int | None = None
+    """The least number of customers."""
+    max_len: int | None = None
+    """The most items in a sequence."""
+
+
 def sequences(
     file: File,
     /,
     *,
-    search: Search = Search(),
+    search: SequenceSearch = SequenceSearch(),
     kind: Annotated[Literal["all", "closed", "maximal"], OwnSearch] = "all",
     min_len: Annotated[int, OwnSearch] = 1,
     step: Annotated[Literal["basket", "day", "week", "month"] | None, OwnSearch] = None,
@@ -31,7 +41,7 @@ def sequences(
     ids: Ids = False,
     reading: Reading = Reading(),
 ) -> None:
-    """List what many customers buy in the same order. Supports and counts are of customers here.
+    """List what many customers buy in the same order.
 
     Args:
         kind: Every frequent sequence, or only one of the compact kinds.

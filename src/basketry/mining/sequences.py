@@ -86,7 +86,8 @@ def mine_sequences(
         >>> print(found[0].steps, found[0].count)
         jam + tea → scones 2
     """
-    threshold, resources = Threshold(min_support, min_count, top), Resources.of(max_memory, n_jobs, progress)
+    threshold = Threshold(min_support, min_count, top, unit="customers")
+    resources = Resources.of(max_memory, n_jobs, progress)
     if kind not in KINDS:
         raise SettingError(f"kind must be one of {listed(KINDS)}, not {kind!r}.")
     check_whole("min_len", min_len)

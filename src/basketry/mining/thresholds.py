@@ -20,19 +20,24 @@ class Threshold:
     min_support: float | None = None
     min_count: int | None = None
     top: int | None = None
+    unit: str = "baskets"  # what is counted
 
     def __post_init__(self) -> None:
         if self.min_support is not None and self.min_count is not None:
-            raise SettingError("Give min_support (a share of the baskets) or min_count (a number of them), not both.")
+            raise SettingError(
+                f"Give min_support (a share of the {self.unit}) or min_count (a number of them), not both."
+            )
         support = self.min_support
         if support is not None and not (is_number(support) and 0 < support <= 1):
             message = f"min_support must be a share above 0 and at most 1, not {support!r}."
             if is_number(support) and 1 < support < math.inf:
-                message += f" For a number of baskets, use min_count={math.ceil(support)}"
+                message += f" For a number of {self.unit}, use min_count={math.ceil(support)}"
                 message += f"; for {support:g}%, use min_support={support / 100:g}." if support <= 100 else "."
             raise SettingError(message)
         if is_number(self.min_count) and 0 < self.min_count < 1:  # type: ignore[operator]
-            raise SettingError(f"min_count is a number of baskets, not a share such as min_support={self.min_count}.")
+            raise SettingError(
+                f"min_count is a number of {self.unit}, not a share such as min_support={self.min_count}."
+            )
         check_whole("min_count", self.min_count)
         check_whole("top", self.top)
 

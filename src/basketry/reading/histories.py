@@ -1,5 +1,6 @@
 """Reading customers' histories: from order lines, from files of sequences, or from Python lists."""
 
+import copy
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +18,7 @@ from basketry.errors import InputError, SettingError
 from basketry.reading import as_baskets, options_for
 from basketry.reading.build.nested_lists import read_nested
 from basketry.reading.infer.column_names import heading_key, meanings_of
+from basketry.reading.infer.question import LINE_EACH_ADVICE
 from basketry.reading.infer.table import Table
 from basketry.reading.options import ReadOptions
 from basketry.reading.parse.columns import scalar, to_arrow, to_numpy
@@ -26,6 +28,10 @@ from basketry.reading.sources.sequence_files import EVENT_ID, POSITION, SEQUENCE
 
 #: Headings of whole numbers that count days. Those of arulesSequences count whatever its `maxgap` does.
 _DAY_NUMBERS = (heading_key(EVENT_ID), "day")
+#: Headings of what a log of clicks records, the likeliest to be its items first.
+_EVENTS = ("page", "pagename", "pagepath", "url", "pageurl", "path", "screen", "event", "eventname", "action")
+#: What a column beside those may mean without being the items.
+_BESIDE_EVENTS = (None, "basket", "customer", "date", "clock", "index")
 #: How the heading of an order's number ends, as against that of an id, which may be in no order.
 _NUMBER_ENDINGS = ("number", "num", "no", "nr")
 #: A column of times whose cells are whole numbers below this holds no dates, such as 20240131, but positions.
@@ -103,10 +109,23 @@ def _with_roles(table: Table, options: dict[str, Any], order: str | None) -> tup
         raise _no_order(table.name)
     if len(customers) == 1 and (order is not None or not ids):
         roles |= {"customer": customers[0], "basket": [*customers, *(times if order is None else [order])]}
+    if roles.get("item") is None and not _given(options, "layout") and not _given(options, "products"):
+        taken = [*customers, *times, *ids, *_given(options, "basket"), *_given(options, "keep"), order or ""]
+        roles["item"] = _event_column(table, _others(table.columns, [str(name) for name in taken]))
     roles |= {name: value for name, value in options.items() if value is not None}
     if order is not None:
         roles |= {"time": False, "keep": [*_given(options, "keep"), order]}
     return roles, order
+
+
+def _event_column(table: Table, free: list[str]) -> str | None:
+    """The items of a log with no column named like products: one named like pages or events, or the only one left."""
+    if any(table.meanings.get(name) not in _BESIDE_EVENTS for name in free):
+        return None
+    by_key = {heading_key(name): name for name in free if table.meanings.get(name) is None}
+    if len(by_key) == 1:
+        return next(iter(by_key.values()))
+    return next((by_key[key] for key in _EVENTS if key in by_key), None)
 
 
 def _others(names: Iterable[str], taken: list[str]) -> list[str]:
@@ -136,10 +155,15 @@ def _order_number(columns: list[str], ids: list[str]) -> str | None:
 
 
 def _of_baskets(baskets: BasketData, step: Step, order: str | None) -> Histories:
+    if not baskets.sets.size:
+        raise InputError(f"There are no baskets in {baskets.source}, and so no sequences.")
     customer = customer_column(baskets)
     if customer is None:
         raise _no_customers(baskets.source)
-    if order is None and baskets.attributes.times:
+    is_timed = order is None and bool(baskets.attributes.times)
+    if is_timed or customer in _id_columns(baskets):
+        baskets = _without_doubt_of_ids(baskets)
+    if is_timed:
         return by_time(baskets, step)
     if step != "basket":
         remedy = "Name their column with time=." if order is None else f'"{order}" only numbers the baskets.'
@@ -161,6 +185,13 @@ def _of_baskets(baskets: BasketData, step: Step, order: str | None) -> Histories
         are_days=heading_key(order) in _DAY_NUMBERS,
         may_be_shared=not is_plain,
     )
+
+
+def _without_doubt_of_ids(baskets: BasketData) -> BasketData:
+    """The baskets without the note that each has only one line, which is just what a log of clicks should have."""
+    changed = copy.copy(baskets)
+    changed.notes = [note for note in baskets.notes if not (isinstance(note, Note) and note.advice == LINE_EACH_ADVICE)]
+    return changed
 
 
 def _no_customers(source: str) -> InputError:

@@ -1,5 +1,7 @@
 """A shop's purchases, or the reason why it cannot be asked about customers over time."""
 
+import numpy as np
+
 from basketry._util.display import counted
 from basketry._util.warning import warn
 from basketry.analysis.shop import Shop
@@ -18,7 +20,13 @@ def open_purchases(shop: Shop, element_bytes: int = _ELEMENT_BYTES) -> Purchases
     if shop.baskets.times() is None:
         raise InputError("This needs to know when each basket was bought. Name the column of dates with time=.")
     if shop.customers is None:
-        raise InputError("No customer has two baskets, apart from any account that many people share.")
+        codes = np.asarray(shop.baskets.customers())
+        if np.bincount(codes + 1, shop.baskets.weights)[1:].max(initial=0) <= 1:
+            raise InputError("No customer has two baskets. Check that customer= names the column of customers.")
+        raise InputError(
+            "There are too few customers who came back. Each of those has so many of the baskets that it looks like "
+            "an account that many people share, and such accounts are left out."
+        )
     spare_bytes(shop, element_bytes)
     if (purchases := purchases_of(shop.baskets, shop.visits)) is None:
         raise InputError("No basket has both a customer and a date.")

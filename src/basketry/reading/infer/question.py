@@ -21,6 +21,7 @@ _SHOWN_COLUMNS, _NAME_WIDTH, _CELL_WIDTH = 20, 28, 18
 _TEXT_WIDTH, _LONGEST_NAME = 300, 80
 #: Fewer lines than this may each have an id of their own by chance.
 _FEW_LINES = 20
+LINE_EACH_ADVICE = ("Check that it identifies baskets.",)
 _LAYOUTS = (
     *("Otherwise pass ", Option("layout", "lists"), " (a row lists the items of a basket), "),
     *(Option("layout", "onehot"), " (a column for each item) or "),
@@ -152,7 +153,7 @@ def _line_each(schemas: list[TableSchema], n_lines: int) -> Note:
                 schema.table.meanings[n] == "customer" for n in advice.basket
             ):
                 raise error
-    return Note(f"No {fact}", advice=("Check that it identifies baskets.",))
+    return Note(f"No {fact}", advice=LINE_EACH_ADVICE)
 
 
 def _first_rows(table: Table, names: list[str]) -> Probe:
