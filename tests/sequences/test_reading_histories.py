@@ -232,3 +232,10 @@ def test_an_empty_table_is_not_said_to_lack_customers():
 def test_thresholds_are_of_customers(options):
     with pytest.raises(bk.SettingError, match=r"of (the )?customers"):
         bk.mine_sequences(LISTS, **options)
+
+
+def test_a_one_hot_column_named_like_an_event_is_one_item():
+    rentals = CLICKS.select("timestamp", user="session_id").with_columns(
+        Action=pl.Series([1, 0, 1, 0]), Drama=pl.Series([0, 1, 0, 1])
+    )
+    assert everything(rentals, min_len=2) == {(frozenset(["Action"]), frozenset(["Drama"])): 2}

@@ -17,6 +17,7 @@ from basketry.data.notes import Note, Option
 from basketry.errors import InputError, SettingError
 from basketry.reading import as_baskets, options_for
 from basketry.reading.build.nested_lists import read_nested
+from basketry.reading.infer import samples
 from basketry.reading.infer.column_names import heading_key, meanings_of
 from basketry.reading.infer.question import LINE_EACH_ADVICE
 from basketry.reading.infer.table import Table
@@ -122,9 +123,12 @@ def _event_column(table: Table, free: list[str]) -> str | None:
     """The items of a log with no column named like products: one named like pages or events, or the only one left."""
     if any(table.meanings.get(name) not in _BESIDE_EVENTS for name in free):
         return None
-    by_key = {heading_key(name): name for name in free if table.meanings.get(name) is None}
-    if len(by_key) == 1:
-        return next(iter(by_key.values()))
+    unknown = [name for name in free if table.meanings.get(name) is None]
+    if len(unknown) == 1:
+        cells = table.sample[unknown[0]]
+        return None if samples.are_flags(cells) or samples.are_fractions(cells) else unknown[0]
+    # Numbers under a heading such as "Action" are one item's column in a one-hot table.
+    by_key = {heading_key(name): name for name in unknown if samples.is_wordy(table.sample[name])}
     return next((by_key[key] for key in _EVENTS if key in by_key), None)
 
 
