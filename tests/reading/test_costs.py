@@ -103,3 +103,10 @@ def test_files_of_which_only_some_have_costs_are_still_read_together(tmp_path):
     COSTED[:3].write_csv(tmp_path / "a.csv")
     LINES[3:].write_csv(tmp_path / "b.csv")
     assert bk.read(str(tmp_path / "*.csv")).products.columns == ["item", "baskets", "sales"]
+
+
+@pytest.mark.parametrize("total", ["Ext Price", "Ext. Amount", "Extended Amount", "row_total"])
+def test_the_short_headings_of_line_totals_and_line_costs(read_text, total):
+    baskets = read_text(f"Order,Item,Qty,{total},Ext Cost\n1,Tea,2,7.00,4.00\n1,Jam,1,4.50,3.00\n2,Tea,3,9.00,6.00\n")
+    assert baskets.money.sum() == 20.5
+    assert baskets.lines()["cost"].to_list() == [3, 2, 2]
