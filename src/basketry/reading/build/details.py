@@ -137,11 +137,21 @@ class Details:
         if self.owners is None or len(self.owners) == self.n_baskets or pa.types.is_nested(self._run_cells(name).type):
             return 0
         cells = Column.encode(self._run_cells(name))
-        codes = cells.known_codes()
-        if self.tidy and is_text(cells.values):
-            groups, _ = spellings(cells.values.fill_null(scalar("")), np.ones(len(cells.values)))
-            codes = np.where(codes < 0, -1, groups[cells.codes].astype(np.int64))
-        return count_varied(self.owners, codes)
+        n_varied = count_varied(self.owners, cells.known_codes())
+        if not (n_varied and is_text(cells.values)):
+            return n_varied
+        return count_varied(self.owners, self._as_read(name, cells).known_codes())
+
+    def _as_read(self, name: str, texts: Column) -> Column:
+        """A column with one code for all the ways in which a customer, a number or a label is written."""
+        if name in self.customer:
+            return _one_spelling_each(texts)
+        if self.is_text and (parsed := self._numbers(texts.values)) is not None:
+            return Column.encode(parsed).take(texts.codes)
+        if not self.tidy:
+            return texts
+        groups, spelt = spellings(texts.values.fill_null(scalar("")), np.ones(len(texts.values)))
+        return Column(groups, spelt).take(texts.codes)
 
     def _varied_note(self, name: str) -> list[Note]:
         if not (n_varied := self._count_varied(name)):

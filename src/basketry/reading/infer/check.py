@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry._util.display import counted, listed
+from basketry.data.customer_keys import customer_keys
 from basketry.engine.arrays.sets import Array
 from basketry.reading.infer import samples
 from basketry.reading.infer.probe import By, Day, Groups, Probe, count_varied, n_rows_of, steps
@@ -122,8 +123,19 @@ def read_ids(schemas: list[TableSchema]) -> Ids:
 
 def varies(probe: Probe, basket: list[str], column: By) -> bool:
     """Whether a column has several values in many baskets, or in many of those whose ids come again."""
+    return _codes_vary(probe, basket, probe.codes(column))
+
+
+def _customers_vary(probe: Probe, basket: list[str], name: str) -> bool:
+    """As `varies`, where an id that is written in two ways, as 17850 and 17850.0, is one customer."""
+    cells = probe.cells(name)
+    codes = Column.encode(customer_keys(cells)).known_codes() if is_text(cells) else probe.codes(name)
+    return _codes_vary(probe, basket, codes)
+
+
+def _codes_vary(probe: Probe, basket: list[str], codes: Array) -> bool:
     baskets = probe.groups(*basket)
-    n_varied = count_varied(baskets.codes, probe.codes(column))
+    n_varied = count_varied(baskets.codes, codes)
     if baskets.size == 1:
         return n_varied == 1 and probe.n_rows >= samples.FEW_ROWS
     n_could = baskets.n_scattered if _are_scattered(probe, basket) else baskets.n_several
@@ -256,9 +268,9 @@ def _spanning(schema: TableSchema, probe: Probe, witnesses: _Witnesses) -> Fault
     basket = schema.basket
     for column, what in witnesses.named.items():
         name = name_of(column)
-        if (
-            name not in basket and varies(probe, basket, name) and varies(probe, basket, column)
-        ):  # Days take longer to tell than cells.
+        if name in basket or not varies(probe, basket, name):  # Days and customers take longer to tell than cells.
+            continue
+        if _customers_vary(probe, basket, name) if what == "customers" else varies(probe, basket, column):
             return Fault(f'many baskets of {listed(basket)} span several {what} of "{name}"', ("basket",), name)
     for column in witnesses.unnamed:
         if varies(probe, basket, column) and _tells_orders_apart(probe, basket, column, _item_of(schema)):
