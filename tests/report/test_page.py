@@ -485,3 +485,15 @@ def test_a_download_opens_in_libreoffice(visit, tmp_path):
     rows = pl.read_csv(tmp_path / "products.csv", infer_schema=False)
     assert set(rows["Product"]) == {*shop.HOSTILE, "plain", "00123"}
     assert rows.row(0) == ("plain", "50", "41.32%")
+
+
+def test_a_built_name_is_not_followed_by_its_id_and_category_again(visit):
+    products = pl.DataFrame(
+        {"item": [101, 102, 103], "department": ["Food", "Drinks", "Food"], "category": ["Other", "Other", "Bread"]}
+    )
+    page = visit(bk.read([[101, 102]] * 30 + [[103]] * 20, products=products))
+    assert page.texts("#products th") == ["Product", "Baskets", "Share of all baskets"]
+    page.fill("#search", "103")
+    assert page.text("#subject-title") == "About Food: Bread (103)"
+    headings, row = openpyxl.load_workbook(downloaded(page, "products")).active.values
+    assert headings[:3] == ("Product", "Id", "Category") and row[:3] == ("Food: Bread (103)", "103", "Bread")

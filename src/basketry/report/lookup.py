@@ -64,10 +64,15 @@ def look_up(survey: Survey) -> LookUp:
 def _product_table(products: pl.DataFrame) -> Table:
     rows = products.with_row_index("code").filter(pl.col("baskets") > 0)
     columns = [Column("code", "Product", "products")]
+    name, id_, category = pl.col("name"), pl.col("id"), pl.col("category")
+    shows_id = (name == id_) | name.str.ends_with(pl.format("({})", id_))
+    shows_category = name.str.contains(category.str.replace(r" \(.*", ""), literal=True)  # without its parents
+    has_built_names = rows.select(shows_id.all()).item()
     if (rows["id"] != rows["name"]).any():
-        columns.append(Column("id", "Id"))
+        columns.append(Column("id", "Id", is_repeat=has_built_names))
     if (rows["category"].is_not_null() & rows["name"].str.contains(r"\p{L}")).any():
-        columns.append(Column("category", "Category"))
+        is_repeat = has_built_names and rows.select(shows_category.all()).item()
+        columns.append(Column("category", "Category", is_repeat=is_repeat))
     rows = rows.sort("baskets", descending=True, maintain_order=True)
     return Table.of("products", "Products", rows, columns + _FIGURES)
 

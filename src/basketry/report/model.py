@@ -15,6 +15,7 @@ class Column(NamedTuple):
     form: Literal["text", "products", "count", "share", "ratio", "money"] = "text"
     order: str | None = None  # the column to sort it by, if that is another
     level: str | None = None  # If its text is the name of a category, the level that has it.
+    is_repeat: bool = False  # If another column says it already, the page leaves it to the download.
 
 
 TOGETHER = Column("together", "Baskets with both", "count")

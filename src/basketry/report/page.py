@@ -79,7 +79,7 @@ def _own_categories(categories: pl.DataFrame, products: pl.DataFrame) -> tuple[p
 def _table(table: Table, rows: pl.DataFrame) -> dict[str, Any]:
     """A table's cells by column name, with those that the script needs and does not show."""
     cells = {name: rows[name].cast(dtype).to_list() for name, dtype in _UNSEEN.items() if name in rows.columns}
-    for name, _, form, order, _ in table.columns:
+    for name, _, form, order, *_ in table.columns:
         values = rows[name]
         if values.dtype.is_float():
             values = values.fill_nan(None)

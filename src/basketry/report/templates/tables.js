@@ -36,7 +36,8 @@ class Table {
     if (this.downloadButton) this.downloadButton.onclick = () => this.download();
     if (!this.element) return; // The page draws these rows in another way.
     const head = add(add(this.element, "thead"), "tr");
-    for (const column of columns) {
+    this.drawn = columns.filter((column) => !column.is_repeat);
+    for (const column of this.drawn) {
       const cell = add(head, "th", "", isText(column) ? "text" : "");
       cell.dataset.heading = column.heading;
       add(cell, "button", column.heading).onclick = () => this.sortBy(column, cell);
@@ -78,7 +79,7 @@ class Table {
     this.body.replaceChildren();
     for (const row of this.sorted().slice(0, limit)) {
       const line = add(this.body, "tr");
-      for (const column of this.columns) {
+      for (const column of this.drawn) {
         const value = row[column.name];
         const text = value === null ? (column.form === "money" ? "no price" : "") : FORMS[column.form](value);
         add(line, "td", text, isText(column) ? "text" : "").dataset.heading = column.heading;
