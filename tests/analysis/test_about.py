@@ -110,3 +110,16 @@ def test_a_wrong_name_gets_the_nearest(shop):
 def test_a_category_given_as_an_item_points_to_about(shop):
     with pytest.raises(bk.SettingError, match=r'It is a category.*about="Cereal".*level="aisle".*at_level'):
         bk.mine_rules(shop, antecedent="Cereal")
+
+
+def test_a_product_asked_of_categories_is_told_why_it_is_missing(shop):
+    with pytest.raises(bk.SettingError, match='The items here are the categories of "aisle"'):
+        bk.bundles(shop.at_level("aisle"), about="Flakes")
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_a_charge_that_is_asked_about_names_the_option_that_keeps_it():
+    baskets = [["tea", "Postage"]] * 30 + [["jam", "bread"]] * 30
+    with pytest.raises(bk.SettingError, match=r"only charges.*keep_fees=True"):
+        bk.bundles(baskets, about="Postage")
+    assert len(bk.bundles(baskets, about="Postage", keep_fees=True)) == 1

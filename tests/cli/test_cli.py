@@ -219,3 +219,8 @@ def test_about_narrows_a_command(run, sample, command):
     about = "Flour" if command == "bought-next" else "Tea"
     rows = run(command, sample, "--about", about).out.splitlines()[1:]
     assert rows and all(about in row for row in rows)
+
+
+@pytest.mark.parametrize("command", ["bundles", "themes", "substitutes"])
+def test_finding_nothing_about_one_product_is_not_said_of_the_whole_shop(run, sample, command):
+    assert 'Among the pairs with "Eggs", no ' in run(command, sample, "--about", "Eggs").err

@@ -121,9 +121,7 @@ def choose_bundles(
 
 
 def bundle_notes(bundles: pl.DataFrame, discount: float = USUAL_DISCOUNT) -> list[str]:
-    """Sentences that go with a table of bundles."""
-    if not len(bundles):
-        return ["No pair of products is both common enough and clearly beyond chance, so there is none to suggest."]
+    """Sentences that go with a table of one bundle or more."""
     are_apart = not pl.concat([bundles["first"], bundles["second"]]).is_duplicated().any()
     overlap = "No product is listed twice." if are_apart else "Pairs that share a product may count the same sale."
     if "open_value" not in bundles.columns:

@@ -101,7 +101,7 @@ def open_shop(
         given.times()
     baskets = with_readable_times(given)
     products = baskets if keep_fees else _without_charges(baskets)
-    return Shop(products, baskets, resources, baskets is not given, _subject(products, about))
+    return Shop(products, baskets, resources, baskets is not given, _subject(products, baskets, about))
 
 
 def _without_charges(baskets: BasketData) -> BasketData:
@@ -114,10 +114,15 @@ def _without_charges(baskets: BasketData) -> BasketData:
     return without_fees(baskets, fees)
 
 
-def _subject(products: BasketData, about: Any) -> Array | None:
+def _subject(products: BasketData, with_fees: BasketData, about: Any) -> Array | None:
     if about is None:
         return None
-    subject: Array = products.catalogue.select(about, "about") & (products.item_counts > 0)
+    is_named = products.catalogue.select(about, "about")
+    subject: Array = is_named & (products.item_counts > 0)
     if not subject.any():
+        if with_fees.item_counts[is_named].any():
+            raise SettingError(
+                f"about={about!r:.80} names only charges, which are left out. keep_fees=True keeps them."
+            )
         raise SettingError(f"about={about!r:.80} names no product that is in these baskets.")
     return subject

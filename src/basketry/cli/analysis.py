@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import basketry as bk
+from basketry._util.display import listed
 from basketry.cli.options import (
     About,
     Alpha,
@@ -69,8 +70,12 @@ def bundles(
         max_memory=max_memory,
         n_jobs=n_jobs,
     )
-    for note in bundle_notes(table, discount):
-        tell(note)
+    if len(table):
+        for note in bundle_notes(table, discount):
+            tell(note)
+    else:
+        reason = "no pair of products is both common enough and clearly beyond chance"
+        _tell_none(f"{reason}, so there is none to suggest", about)
     tell_limits(table, baskets, alpha)
     details = ["without_second", "confidence", "usual_share", "lift", "leverage", "surprise", "open_value"]
     if "open_margin" in table.columns:
@@ -114,7 +119,7 @@ def themes(
         n_jobs=n_jobs,
     )
     if not len(table):
-        tell("No products are bought together more than chance explains, so there is no theme.")
+        _tell_none("no products are bought together more than chance explains, so there is no theme", about)
     tell_limits(table, baskets, alpha)
     leading = pl.col("items").list.head(_ITEMS_SHOWN).alias("leading_items")
     shown = ["theme", "name", pl.col("items").list.len().alias("size"), leading, *table.columns[3:]]
@@ -149,7 +154,7 @@ def substitutes(
         n_jobs=n_jobs,
     )
     if not len(table):
-        tell("No two products keep apart more than chance explains, so there is no substitute to name.")
+        _tell_none("no two products keep apart more than chance explains, so there is no substitute to name", about)
     output.deliver(table, baskets)
 
 
@@ -194,3 +199,8 @@ def report(
         **given(frequency),
     )
     tell(f"Wrote {output}.")
+
+
+def _tell_none(clause: str, about: list[str] | None) -> None:
+    """Say that nothing was found. If only some products were asked about, that says nothing of the others."""
+    tell(f"Among the pairs with {listed(about, 3)}, {clause}." if about else f"{clause.capitalize()}.")

@@ -131,9 +131,10 @@ class Catalogue:
             if not members:
                 names = {key: self.labels[code] for key, code in self._tidy_codes.items()}
                 names |= {key: alike[0].name for key, alike in self._categories_by_key.items()}
-                raise SettingError(
-                    f"No item or category {label!r} in the data (given as {setting}).{_hint(label, names)}"
-                )
+                advice = _hint(label, names)
+                if self.level_of_items is not None:
+                    advice += f' The items here are the categories of "{self.level_of_items}", and not products.'
+                raise SettingError(f"No item or category {label!r} in the data (given as {setting}).{advice}")
             is_selected[members] = True
         return is_selected
 
