@@ -182,18 +182,22 @@ def serving():
 
 
 def partners():
-    print("\n### `bought_together`\n")
-    for name, baskets in {
-        "Journey's 3,000 commonest products": journey(3000),
-        "All of Journey": journey(None),
-        "Online Retail": retail(),
-    }.items():
+    """Lists of five from the first four fifths of the orders, and how often the later orders hold one of them."""
+    print("\n| Data | Time | Products with a partner | Hits, supported | Hits, with `fill` | Hits, bestsellers |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, baskets in {"Journey": journey(None), "Online Retail": retail()}.items():
         seconds, table = best(partial(bk.bought_together, baskets), lambda table: table, warm_up=True)
-        n_lists, most = table["item"].n_unique(), table["partner"].value_counts()["count"].max()
-        print(
-            f"- {name}: {n_lists / len(baskets.labels):.1%} have partners, and the commonest partner is in "
-            f"{most / n_lists:.1%} of the lists. {table['significant'].mean():.0%} are significant. {duration(seconds)}"
-        )
+        covered = table["item"].n_unique() / len(baskets.labels)
+        times = baskets.times()
+        is_early = times < times.sort()[len(times) * 4 // 5]
+        early, late = baskets.take_rows(is_early), [set(cart) for cart in baskets.take_rows(~is_early) if len(cart) > 1]
+        filled = bk.bought_together(early, fill=True)
+        sides = ["item_id", "partner_id"] if "item_id" in filled.columns else ["item", "partner"]
+        lists = [dict(rows.group_by(sides[0]).agg(sides[1]).rows()) for rows in (filled.filter("significant"), filled)]
+        leaders = early.products.sort("baskets", descending=True)["item"][:6].to_list()
+        lists.append({item: [other for other in leaders if other != item][:5] for item in baskets.labels})
+        hits = [np.mean([not cart.isdisjoint(own.get(item, ())) for cart in late for item in cart]) for own in lists]
+        print(f"| {name} | {duration(seconds)} | {covered:.0%} | {' | '.join(f'{hit:.1%}' for hit in hits)} |")
 
 
 def incidence(sets, n_items):

@@ -1,12 +1,14 @@
 """What `significant()` passes on real and swapped baskets, and its time. Usage: python benchmarks/significance.py"""
 
 import sys
+import warnings
 from functools import partial
 from pathlib import Path
 
 from harness import DATA, best, duration, journey, run
 
 import basketry as bk
+from basketry.data.baskets import data_of
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -16,15 +18,16 @@ PAIRS = {"min_count": 5, "min_confidence": 0, "max_len": 2}
 def findings():
     from oracle import swapped
 
-    shops = {
-        name: bk.read(DATA / "shop" / f"{name}")
-        for name in ["groceries.csv", "Market_Basket_Optimisation.csv", "online_retail.csv.gz"]
-    }
+    warnings.simplefilter("ignore")
+    files = ["groceries.csv", "Market_Basket_Optimisation.csv", "BreadBasket_DMS.csv", "online_retail.csv.gz"]
+    shops = {name: bk.read(DATA / "shop" / name) for name in files}
     shops |= {"Journey": journey(), "Journey's categories": journey(level="product_category")}
-    print("\n| Data | Textbook, real | Textbook, swapped | Default, real | Default, swapped |\n|---|--:|--:|--:|--:|")
+    tests = {"Textbook": {"baseline": "independence"}, "Default": {}, '`"fdr"`': {"correction": "fdr"}}
+    print(f"\n| Data | {' | '.join(f'{name}, real | swapped' for name in tests)} |\n|---{'|--:' * 2 * len(tests)}|")
     for name, baskets in shops.items():
-        mined = [bk.mine_rules(version, **PAIRS) for version in (baskets, swapped(baskets, 0))]
-        passed = [len(rules.significant(baseline=baseline)) for baseline in ("independence", "size") for rules in mined]
+        within = None if data_of(baskets).times() is None else "1w"
+        mined = [bk.mine_rules(version, **PAIRS) for version in (baskets, swapped(baskets, 0, within))]
+        passed = [len(rules.significant(**test)) for test in tests.values() for rules in mined]
         print(f"| {name} | {' | '.join(f'{count:,}' for count in passed)} |", flush=True)
 
 
