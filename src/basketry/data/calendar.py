@@ -7,7 +7,7 @@ import numpy as np
 
 from basketry._util.warning import warn
 from basketry.data.basket_data import BasketData
-from basketry.data.visits import Visits
+from basketry.data.visits import Visits, week_numbers
 from basketry.engine.arrays.sets import Array
 from basketry.errors import InputError
 
@@ -15,8 +15,6 @@ from basketry.errors import InputError
 _PERIOD_BASKETS = 100
 #: Data that spans fewer days than this has too few weeks to show a season, so its periods are made of days.
 _DAYS_FOR_WEEKS = 28
-#: Day 0 was a Thursday, and a week begins on a Monday.
-_DAYS_SINCE_MONDAY = 3
 
 
 class Calendar(NamedTuple):
@@ -35,7 +33,7 @@ def calendar_of(baskets: BasketData) -> Calendar | None:
     n_baskets = np.bincount(dates - first, baskets.weights[visits.is_timed])
     open_dates = first + np.flatnonzero(n_baskets)
     is_long = open_dates[-1] - first + 1 >= _DAYS_FOR_WEEKS
-    units = (open_dates + _DAYS_SINCE_MONDAY) // 7 if is_long else open_dates
+    units = week_numbers(open_dates) if is_long else open_dates
     unit_of_day = np.unique(units, return_inverse=True)[1]
     period_of_day = _joined(np.bincount(unit_of_day, n_baskets[open_dates - first]))[unit_of_day]
     days = np.full(baskets.sets.size, -1, np.int32)
