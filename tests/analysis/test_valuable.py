@@ -82,7 +82,7 @@ def test_sums_are_those_of_the_decimals_in_any_order_of_rows():
     baskets = [{item: Decimal(value) / 100 for item, value in basket.items()} for basket in shop(2, 400, 10, 2)]
     lines, every = oracle.valued_lines(baskets), oracle.valued(baskets)
     tables = [
-        bk.mine_valuable(bk.read(rows, amount="paid"), top=200, min_count=5, n_jobs=n_jobs).to_polars()
+        bk.mine_valuable(bk.read(rows, amount="paid"), top=200, n_jobs=n_jobs).to_polars()
         for rows, n_jobs in [(lines, 1), (lines.sample(fraction=1, shuffle=True, seed=0), 3)]
     ]
     assert tables[0].equals(tables[1])
@@ -115,7 +115,7 @@ def test_with_no_threshold_a_giant_order_does_not_fill_the_answer():
 
 def test_the_best_sets_of_any_length_come_with_advice_where_they_are_one_order():
     with pytest.warns(UserWarning, match="parts of a few large orders. max_len=3"):
-        bk.mine_valuable(read([{item: item + 1 for item in range(30)}] * 5), top=20, min_value=1)
+        bk.mine_valuable(read([{item: item + 1 for item in range(30)}] * 5), top=20)
 
 
 def test_ties_below_the_answer_cost_nothing():
@@ -175,7 +175,7 @@ def test_progress_rises_to_the_end_and_an_interrupt_stops_the_search():
 
 def test_the_value_is_a_column_like_any_other(tmp_path):
     baskets = read(shop(6, 200, 8, 2))
-    found = bk.mine_valuable(baskets, top=30, min_count=5)
+    found = bk.mine_valuable(baskets, top=30)
     found.save(tmp_path / "sets.parquet")
     loaded = bk.load(tmp_path / "sets.parquet")
     assert loaded.to_polars().equals(found.to_polars()) and loaded.summary() == found.summary()
@@ -219,10 +219,3 @@ def test_published_counts_and_sums(number, monkeypatch):
     baskets = path if path.exists() else bk.read(order_lines(case["data"]), amount="amount")
     found = bk.mine_valuable(baskets, min_value=case["min_value"], min_count=1, max_len=case.get("max_len"))
     assert (len(found), found.to_polars()["value"].sum()) == (case["itemsets"], case["sum_of_values"])
-
-
-def test_top_alone_gives_the_first_rows_of_the_default():
-    baskets = read([{item: item + 1 for item in range(8)}] * 5 + [{99: 1000}] * 5)
-    best = bk.mine_valuable(baskets, top=2)
-    assert [row.value for row in best] == [5 * (8 + 7 + 6), 5 * (8 + 7 + 5)]
-    assert as_dict(best) == as_dict(bk.mine_valuable(baskets)[:2])

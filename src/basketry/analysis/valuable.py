@@ -53,8 +53,8 @@ def mine_valuable(
 ) -> Itemsets:
     """Find the sets of items that bring in the most, which are known as high-utility itemsets.
 
-    A set's value is what its own items brought, losses included, in the baskets that hold all of it. With neither
-    `min_value` nor `min_count`, the result is the `top` sets of two or three items, by default the best 1,000.
+    A set's value is what its own items brought, losses included, in the baskets that hold all of it. With none of
+    `min_value`, `top` and `min_count`, the result is the best 1,000 sets of two or three items.
 
     Args:
         data: Baskets, or anything that `read` takes, such as a file of SPMF's with utilities.
@@ -95,9 +95,9 @@ def mine_valuable(
     check_whole("max_len", max_len, lowest=min_len or 1)
     if min_value is None and top is None:
         top = DEFAULT_TOP
-    if min_value is None and min_count is None:
-        min_len = min_len or min(_USUAL_MIN_LEN, max_len or NO_LIMIT)
-        max_len = max_len or max(_USUAL_MAX_LEN, min_len)
+        if min_count is None:
+            min_len = min_len or min(_USUAL_MIN_LEN, max_len or NO_LIMIT)
+            max_len = max_len or max(_USUAL_MAX_LEN, min_len)
 
     shop = open_shop(data, keep_fees=keep_fees, max_memory=max_memory, n_jobs=n_jobs)
     baskets, resources = shop.baskets, replace(shop.resources, progress=progress)
@@ -117,7 +117,7 @@ def mine_valuable(
         raise _refusal(search, values, asked, top, floor, resources, isinstance(stop, OutOfTime)) from None
 
     found = found.take(sort_order(-found.values, [found.sets]))
-    if min_count is None and max_len is None and _are_mostly_long(found):
+    if top is not None and min_count is None and max_len is None and _are_mostly_long(found):
         warn(
             f"Most of these sets are long, and parts of a few large orders. max_len={_USUAL_MAX_LEN} gives short ones."
         )

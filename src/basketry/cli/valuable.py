@@ -35,7 +35,7 @@ def valuable(
     Args:
         value: What to add up, over a set's own items in the baskets that hold it.
         min_value: The least value of a set.
-        top: Choose the least value that gives this many sets. Alone, it gives sets of two or three items.
+        top: Choose the least value that gives this many sets.
         min_count: The least number of baskets; by default, 5 or more. 1 gives the textbook's high-utility itemsets.
         min_len: The fewest items in a set.
         max_len: The most items in a set.
