@@ -20,7 +20,8 @@ _RULE = "─"
 
 def printable(label: Any) -> str:
     """A label as text, with control characters spelled out."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(label))
+    text = str(label)
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def for_stdout(text: str) -> str:

@@ -190,7 +190,8 @@ def _are_keys(cells: samples.Cells) -> bool:
 def _item_codes(keys: list[Any], catalogue: Catalogue) -> Array:
     """The item of each key. `7`, `007` and `7.0` are alike, unless either side has more than one of them."""
     found = {key: catalogue.find(key) for key in set(keys) - {None}}
-    if None in found.values() and len(set(found.values()) - {None}) < len(catalogue):
+    may_be_padded = not catalogue.ids.dtype.is_numeric() or any(isinstance(key, str) for key in found)
+    if may_be_padded and None in found.values() and len(set(found.values()) - {None}) < len(catalogue):
         ids = _by_number(catalogue.ids.to_list())
         for number, alike in _by_number(found).items():
             if found[alike[0]] is None and len(alike) == len(ids[number]) == 1:
