@@ -160,3 +160,9 @@ def test_a_supermarkets_last_four_weeks(journey):
     last = bk.repurchases(journey).last_window
     assert last.average_precision > 0.33 > last.commonest_average_precision
     assert last.mean_chance == pytest.approx(last.share_bought, rel=0.1)
+
+
+def test_a_customer_whom_a_file_writes_with_a_fraction_is_listed_without():
+    lines = households.frame([row for row in weekly_shop() if row[1] <= LAST_DAY])
+    lines = lines.with_columns(pl.col("customer").str.strip_prefix("c") + ".0")
+    assert set(bk.repurchases(lines, customers=[3, 4])["customer"]) == {"3", "4"}

@@ -281,3 +281,8 @@ def test_a_supermarkets_leading_pairs_of_categories(journey):
     leading = list(dict.fromkeys(frozenset(left + right) for left, right in sides(solid)))[:12]
     assert {"DRY NOODLES/PASTA", "PASTA SAUCE"} in leading
     assert {"CAT LITTER", "CAT FOOD"} in leading
+
+
+def test_a_correction_with_no_test_is_refused(sample):
+    with pytest.raises(bk.SettingError, match="significant=True"):
+        bk.mine_rules(sample, correction="fdr")

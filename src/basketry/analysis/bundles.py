@@ -125,7 +125,8 @@ def bundle_notes(bundles: pl.DataFrame, discount: float = USUAL_DISCOUNT) -> lis
     are_apart = not pl.concat([bundles["first"], bundles["second"]]).is_duplicated().any()
     overlap = "No product is listed twice." if are_apart else "Pairs that share a product may count the same sale."
     if "open_value" not in bundles.columns:
-        return ["No product is listed twice. " * are_apart + "Pairs rank by how far they pass what chance would give."]
+        order = "Pairs rank by how far they pass what chance would give."
+        return [f"{overlap} {order}" if are_apart else order]
     if "open_margin" in bundles.columns:
         return [
             f"Bought together, the {counted(len(bundles), 'pair')} here made a margin of "

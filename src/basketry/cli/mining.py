@@ -109,8 +109,7 @@ def rules(
         target=target,
         across=across,
         min_len=min_len,
-        significant=is_tested and baseline != "independence",
-        **test,
+        **({"significant": True, **test} if is_tested and baseline != "independence" else {}),
         **search.arguments(),
     )
     if non_redundant:

@@ -108,6 +108,8 @@ def mine_rules(
     check_whole("min_len", min_len, required=True)
     check_whole("max_len", max_len, lowest=max(2, min_len))
     significance.check_test(alpha, correction)
+    if not significant and (alpha, correction) != (0.05, "familywise"):
+        raise SettingError("alpha= and correction= set the test of significant=True. Pass that too.")
     is_test_choosing = significant and not threshold.is_fixed
     if is_test_choosing:
         threshold, min_confidence = Threshold(), min_confidence or 0

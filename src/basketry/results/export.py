@@ -27,7 +27,7 @@ _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
 # Spreadsheets run a CSV cell that starts like this, unless it is a plain number.
 _FORMULA, _NUMBER = r"^\s*[=+@-]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
 #: A column of money has one of these words in its name, and amounts above 1, which a share or a p-value never has.
-_MONEY_NAME = re.compile(r"(^|_)(value|money|revenue|sales|worth|amount|price|spend)(_|$)")
+_MONEY_NAME = re.compile(r"(^|_)(value|money|revenue|sales|margin|cost|worth|amount|price|spend)(_|$)")
 #: Enough for any currency and for unit prices in fractions of a cent, and far above the errors of summing floats.
 _MONEY_DECIMALS = 4
 #: JSON escapes the characters below a space by itself. These are the others that a terminal might act on.

@@ -153,7 +153,7 @@ def _column_values(baskets: BasketData, name: str) -> tuple[Array, list[list[str
         raise SettingError(
             f'Column "{column.name}" differs between the lines of {counted(n_varied, "basket")}, so it does not divide '
             "the baskets. Compare by a column that describes whole baskets, or make this one part of their id by "
-            "adding it to basket=."
+            "adding it to basket=. If only its spelling differs, read with tidy=True."
         )
     if column.dtype.is_nested():
         raise SettingError(f'Column "{name}" holds {column.dtype}. To compare by it, it must hold single values.')

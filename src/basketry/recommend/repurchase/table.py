@@ -12,7 +12,7 @@ from basketry._util.warning import warn
 from basketry.analysis.habits.history import open_purchases, spare_bytes
 from basketry.analysis.shop import Shop, open_shop
 from basketry.data.catalogue import one_or_many
-from basketry.data.customer_keys import customer_key
+from basketry.data.customer_keys import customer_key, customer_keys
 from basketry.engine.arrays.sets import Array, offsets_of, stable_order
 from basketry.recommend.histories import customer_ids
 from basketry.recommend.repurchase.forecast import Forecaster, LastWindow
@@ -127,9 +127,11 @@ def repurchases(
 
 
 def _customer_names(shop: Shop) -> pl.Series:
-    """For each customer's code, their id as the data has it."""
+    """For each customer's code, their id. One that a file writes as 17850.0 is 17850."""
     ids, (offsets, rows) = customer_ids(shop.baskets), shop.visits.by_customer
     assert ids is not None
+    if ids.dtype == pl.String:
+        ids = pl.Series(customer_keys(ids.to_arrow()))
     has_rows = np.diff(offsets) > 0
     return ids.gather(pl.Series(np.where(has_rows, rows[offsets[:-1]], np.nan), nan_to_null=True).cast(pl.UInt32))
 
