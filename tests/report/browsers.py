@@ -48,10 +48,14 @@ class Page:
         return self.evaluate("document.activeElement.innerText")
 
     def click(self, selector, text=""):
-        self.focus(selector, text)
-        # After the page has changed, a browser may still shift it in the next frame.
-        self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-        line = self.evaluate("document.activeElement.getClientRects()[0].toJSON()")
+        place = "document.activeElement.getClientRects()[0].toJSON()"
+        # After the page has changed, a browser may still shift it in a later frame, so aim until it keeps still.
+        for _ in range(10):
+            self.focus(selector, text)
+            line = self.evaluate(place)
+            self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+            if self.evaluate(place) == line:
+                break
         self.point(line["x"] + line["width"] / 2, line["y"] + line["height"] / 2, click=True)
 
     def fill(self, selector, text):

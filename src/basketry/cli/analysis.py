@@ -6,7 +6,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import basketry as bk
-from basketry._util.display import listed
 from basketry.cli.options import (
     About,
     Alpha,
@@ -203,4 +202,6 @@ def report(
 
 def _tell_none(clause: str, about: list[str] | None) -> None:
     """Say that nothing was found. If only some products were asked about, that says nothing of the others."""
+    from basketry._util.display import listed
+
     tell(f"Among the pairs with {listed(about, 3)}, {clause}." if about else f"{clause.capitalize()}.")
