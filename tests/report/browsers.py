@@ -49,12 +49,12 @@ class Page:
 
     def click(self, selector, text=""):
         place = "document.activeElement.getClientRects()[0].toJSON()"
-        # After the page has changed, a browser may still shift it in a later frame, so aim until it keeps still.
+        # After the page has changed, a browser may still shift it in a later frame, so aim until it stays in view.
         for _ in range(10):
             self.focus(selector, text)
             line = self.evaluate(place)
             self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-            if self.evaluate(place) == line:
+            if self.evaluate(place) == line and 0 <= line["top"] < self.evaluate("innerHeight"):
                 break
         self.point(line["x"] + line["width"] / 2, line["y"] + line["height"] / 2, click=True)
 
