@@ -50,7 +50,7 @@ class Page:
     def click(self, selector, text=""):
         place = "document.activeElement.getClientRects()[0].toJSON()"
         # After the page has changed, a browser may still shift it in a later frame, so aim until it stays in view.
-        for _ in range(10):
+        for _ in range(100):
             self.focus(selector, text)
             line = self.evaluate(place)
             self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
