@@ -14,7 +14,7 @@ from basketry.analysis.replacements import is_replaced
 from basketry.analysis.shop import Shop, open_shop
 from basketry.data.names import pair_categories
 from basketry.data.sizes import band_tops
-from basketry.data.visits import Visits
+from basketry.data.visits import Visits, week_numbers, weekdays
 from basketry.engine.arrays.sets import Array
 from basketry.engine.match.shortfalls import Matrix, find_shortfalls
 from basketry.engine.runtime.threads import spans
@@ -199,10 +199,9 @@ def _time_strata(visits: Visits) -> list[Array]:
     """Each row's week, weekday and hour as codes from 0, as far as they vary. Rows with no time are a stratum too."""
     if not visits.spans_time:
         return []
-    weeks, weekdays = np.divmod(visits.days + 3, 7)  # Day 0 was a Thursday.
     hours = visits.times.astype("datetime64[h]").view(np.int64) % 24
     divisions = []
-    for numbers in (weeks, weekdays, hours):
+    for numbers in (week_numbers(visits.days), weekdays(visits.days), hours):
         timed = numbers[visits.is_timed]
         if timed.min() < timed.max():
             divisions.append(np.where(visits.is_timed, numbers - timed.min() + 1, 0))

@@ -13,7 +13,7 @@ from basketry.data.attributes import Deferred
 from basketry.data.basket_data import BasketData, noted
 from basketry.data.customers import persons
 from basketry.data.notes import Note
-from basketry.data.visits import Visits
+from basketry.data.visits import Visits, weekdays
 from basketry.engine.arrays.recoding import recode
 from basketry.engine.arrays.sets import Array, Sets
 from basketry.engine.sequences.histories import StepLists
@@ -22,8 +22,6 @@ Step = Literal["basket", "day", "week", "month"]
 
 #: Among fewer customers than this, one person may well have a large share of the baskets.
 _FEWEST_WITH_SHARED_ACCOUNTS = 20
-#: Day 0, 1 January 1970, was this many days after a Monday.
-_FIRST_WEEKDAY = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +48,7 @@ def by_time(baskets: BasketData, step: Step) -> Histories:
     baskets, rows = _placed(baskets, rows, visits.is_timed[rows], "time")
     days = visits.days[rows]
     if step == "week":
-        days -= (days + _FIRST_WEEKDAY) % 7
+        days -= weekdays(days)
     elif step == "month":
         days = days.astype("datetime64[D]").astype("datetime64[M]").astype("datetime64[D]").view(np.int64)
     return _merged(baskets, rows, customers[rows], visits.times[rows] if step == "basket" else days, days, step)

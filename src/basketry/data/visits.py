@@ -30,6 +30,11 @@ def week_numbers(days: Array) -> Array:
     return (days + _DAYS_SINCE_MONDAY) // 7
 
 
+def weekdays(days: Array) -> Array:
+    """For each day from 1970, the days since its week began."""
+    return (days + _DAYS_SINCE_MONDAY) % 7
+
+
 @dataclass(eq=False)
 class Visits:
     """When each row of some baskets was bought, and by whom.
